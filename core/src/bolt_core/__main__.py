@@ -1,0 +1,3 @@
+from bolt_core.cli.app import main
+
+main()

@@ -1,0 +1,68 @@
+"""Makes datasets, encoders and methods from their names."""
+
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import Any
+
+from bolt_core.access import Access
+from bolt_core.dataset import Dataset
+from bolt_core.encoder import AnyEncoder
+from bolt_core.errors import BoltError
+from bolt_core.method import AnyMethod
+from bolt_core.registry import installed
+from bolt_core.specs import MethodSpec
+
+ENCODER_PREFIX = "encoder."
+_SEED_LIMIT = 2**32
+
+
+def load_dataset(name: str | PathLike[str], **options: Any) -> Dataset:
+    """A registered dataset, or a user's file or folder. `options` say how to read a file."""
+    spec = installed().dataset(fspath(name))
+    if options and spec.accepts is None:
+        flags = ", ".join(f"--{option.replace('_', '-')}" for option in options)
+        raise BoltError(f"{flags} is for your own files, and '{name}' is a built-in dataset.")
+    dataset: Dataset = spec.load()(fspath(name), **options)
+    return dataset
+
+
+def create_encoder(
+    name: str = "auto", settings: Mapping[str, object] | None = None, language: str = "en"
+) -> AnyEncoder:
+    spec = installed().encoder(name)
+    encoder: AnyEncoder = spec.load()(name, spec.settings.parse(settings or {}), language)
+    return encoder
+
+
+def create_method(
+    spec: MethodSpec,
+    encoder: str | AnyEncoder | None = None,
+    settings: Mapping[str, object] | None = None,
+    *,
+    language: str = "en",
+    seed: int = 0,
+) -> AnyMethod:
+    """An unfitted method. Settings that start with `encoder.` go to its encoder."""
+    if not 0 <= seed < _SEED_LIMIT:
+        raise BoltError(f"--seed must be from 0 to {_SEED_LIMIT - 1}, not {seed}.")
+    own, for_encoder = {}, {}
+    for key, value in (settings or {}).items():
+        if key.startswith(ENCODER_PREFIX):
+            for_encoder[key.removeprefix(ENCODER_PREFIX)] = value
+        else:
+            own[key] = value
+    parsed = spec.settings.parse(own)
+    if encoder is None or isinstance(encoder, str):
+        encoder = create_encoder(encoder or spec.encoder, for_encoder, language)
+    elif for_encoder:
+        raise BoltError("Encoder settings need the encoder's name, not a ready-made encoder.")
+    method: AnyMethod = spec.load()(parsed, encoder, seed)
+    return method
+
+
+def declared_access(spec: MethodSpec, method: AnyMethod) -> set[Access]:
+    return {*map(Access, spec.access), *method.settings.extra_access()}
+
+
+def method_spec(method: str | MethodSpec) -> MethodSpec:
+    return installed().method(method) if isinstance(method, str) else method

@@ -1,0 +1,1 @@
+"""The `bolt` command: thin shells over the Python API."""

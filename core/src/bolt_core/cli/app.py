@@ -1,0 +1,96 @@
+"""Assembles the command line and turns errors into messages."""
+
+import logging
+import os
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated, NoReturn
+
+import typer
+
+from bolt_core.console import printable
+from bolt_core.errors import BoltError, first_line
+from bolt_core.registry import installed
+from bolt_core.specs import CommandSpec
+
+_CORE_COMMANDS = [
+    CommandSpec(name="run", summary="Score a method on one split.", target="bolt_core.cli.run:run"),
+    CommandSpec(
+        name="list",
+        summary="Show the installed methods, datasets, encoders and metrics.",
+        target="bolt_core.cli.listing:list_",
+    ),
+    CommandSpec(
+        name="cache", summary="Show or clear the cache.", target="bolt_core.cli.cache:cache"
+    ),
+]
+_USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def main() -> None:
+    logger = logging.getLogger("bolt")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    # Being terminated should clean up partial output just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _build_app(sys.argv[1:])(prog_name="bolt")
+    except BoltError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_PIPE_CLOSED)
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        _fail(f"{error.strerror or first_line(error)}{place}.")
+    except MemoryError:
+        _fail("Out of memory. Try fewer rows or a smaller encoder.")
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if getattr(stop, "code", _INTERRUPTED) != _INTERRUPTED:
+            raise
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(_USER_ERROR)
+
+
+def _build_app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    commands = {spec.name: spec for spec in [*installed().commands(), *_CORE_COMMANDS]}
+    called = arguments[0] if arguments and not arguments[0].startswith("-") else None
+    if called is None:
+        # Only names and summaries are shown, so no command's module is imported.
+        for name in sorted(commands):
+            app.command(name, short_help=commands[name].summary)(lambda: None)
+    elif called in commands:
+        app.command(called)(commands[called].load())
+    else:
+        raise installed().missing("command", called, list(commands))
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"bolt {version('bolt-core')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Open-world text classification: known classes, "unknown", and new classes."""

@@ -1,0 +1,40 @@
+"""Terminal output. Users' text is never read as markup or as control codes."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.segment import Segments
+from rich.table import Table
+
+stdout = Console(markup=False, highlight=False, emoji=False)
+stderr = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_UNWRAPPED_WIDTH = 10_000
+
+
+def printable(text: object) -> str:
+    return _CONTROL_CODES.sub(" ", str(text))
+
+
+def print_json_line(record: object) -> None:
+    print(json.dumps(record), flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    if title:
+        stdout.print(printable(title), style="bold", soft_wrap=True)
+    table = Table(box=None, pad_edge=False, header_style="dim", show_header=any(header))
+    for name in header:
+        table.add_column(printable(name), overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    # In a pipe, a row stays on one line, for grep.
+    options = (
+        stdout.options if stdout.is_terminal else stdout.options.update_width(_UNWRAPPED_WIDTH)
+    )
+    with stdout.capture() as captured:
+        stdout.print(Segments(stdout.render(table, options)), crop=False)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,27 @@
+"""Errors that the user can act on. The command prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_CHOICES_LISTED = 12
+
+
+class BoltError(Exception):
+    """Bad input or a missing piece. The message says what to do."""
+
+
+def unknown_name(kind: str, name: str, choices: Iterable[str], advice: str = "") -> BoltError:
+    """Describe a name that matches none of `choices`, suggesting the closest."""
+    by_folded = {choice.casefold(): choice for choice in sorted(choices)}
+    parts = [f"Unknown {kind} '{name}'."]
+    if close := get_close_matches(name.casefold(), by_folded, n=1):
+        parts.append(f"Did you mean '{by_folded[close[0]]}'?")
+    elif 0 < len(by_folded) <= _MOST_CHOICES_LISTED:
+        parts.append(f"Choose from: {', '.join(by_folded.values())}.")
+    return BoltError(" ".join([*parts, advice]).strip())
+
+
+def first_line(error: BaseException) -> str:
+    """Shorten a library's error for use inside one of our messages."""
+    lines = str(error).strip().splitlines()
+    return lines[0] if lines else type(error).__name__

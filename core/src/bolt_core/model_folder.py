@@ -1,0 +1,119 @@
+"""A fitted method on disk: a manifest, and the files that it vouches for."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import file_digest
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from bolt_core.atomic import atomic_path
+from bolt_core.building import create_encoder, create_method, method_spec
+from bolt_core.errors import BoltError, first_line
+from bolt_core.method import AnyMethod
+from bolt_core.specs import MethodSpec
+
+MODEL_FORMAT = 1
+MANIFEST = "model.json"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """`classes` names the known class ids. `notes` is JSON that the caller wants kept."""
+
+    spec: MethodSpec
+    method: AnyMethod
+    classes: Sequence[str]
+    notes: Mapping[str, Any] = field(default_factory=dict)
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse a path that holds anything but a model, since saving replaces it whole."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise BoltError(f"{folder} is a file, and a model is a folder. Choose another path.")
+    try:
+        ours = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        ours = set()
+    if others := sorted(set(_files(folder)) - ours):
+        raise BoltError(
+            f"{folder} holds {others[0]}, which is not part of a BOLT model and would be lost. "
+            "Choose another folder."
+        )
+
+
+def save_model(model: SavedModel, folder: Path) -> None:
+    check_replaceable(folder)
+    method = model.method
+    with atomic_path(folder) as draft:
+        draft.mkdir()
+        method.save(draft)
+        method.encoder.save(draft)
+        encoder = method.encoder.pinned()
+        manifest = {
+            "format": MODEL_FORMAT,
+            "bolt": version("bolt-core"),
+            "task": model.spec.task,
+            "method": model.spec.name,
+            "settings": method.settings.as_dict(),
+            "seed": method.seed,
+            "details": method.details,
+            "encoder": encoder.name,
+            "encoder_settings": dict(encoder.settings),
+            "language": method.encoder.language,
+            "classes": list(model.classes),
+            "notes": dict(model.notes),
+            "files": {name: _checksum(draft / name) for name in _files(draft)},
+        }
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def load_model(
+    folder: Path,
+    *,
+    spec: MethodSpec | None = None,
+    encoder_settings: Mapping[str, object] | None = None,
+) -> SavedModel:
+    """Open a model. `spec` is for a method that no plugin registers."""
+    if not (folder / MANIFEST).is_file():
+        raise BoltError(f"{folder} is not a BOLT model folder: it has no {MANIFEST}.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > MODEL_FORMAT:
+            raise BoltError(
+                f"{folder} has model format {manifest['format']}, and this BOLT reads up to "
+                f"{MODEL_FORMAT}. Upgrade BOLT to open it."
+            )
+        present = _files(folder)
+        for name, checksum in manifest["files"].items():
+            if name not in present or _checksum(folder / name) != checksum:
+                raise ValueError(f"{name} is missing or has changed")
+        spec = spec or method_spec(manifest["method"])
+        encoder = create_encoder(
+            manifest["encoder"],
+            {**manifest["encoder_settings"], **(encoder_settings or {})},
+            manifest["language"],
+        )
+        encoder.load(folder)
+        method = create_method(spec, encoder, manifest["settings"], seed=manifest["seed"])
+        method.load(folder)
+        method.details = manifest["details"]
+        return SavedModel(spec, method, manifest["classes"], manifest["notes"])
+    except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
+        raise BoltError(
+            f"The model in {folder} is damaged ({first_line(error)}). Restore it, or fit it again."
+        ) from error
+
+
+def _files(folder: Path) -> list[str]:
+    return sorted(
+        file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()
+    )
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,152 @@
+"""Scores a method on a split."""
+
+from collections.abc import Mapping
+from os import PathLike
+from time import perf_counter
+from typing import Any, TypedDict, Unpack, overload
+
+from bolt_core.access import Access
+from bolt_core.building import create_method, declared_access, load_dataset, method_spec
+from bolt_core.dataset import Dataset
+from bolt_core.encoder import AnyEncoder
+from bolt_core.errors import BoltError
+from bolt_core.method import GcdMethod
+from bolt_core.predictions import Outcome
+from bolt_core.protocol import Protocol, make_split
+from bolt_core.registry import installed
+from bolt_core.result import Result
+from bolt_core.specs import MethodSpec
+
+DEFAULT_KCR = 0.5
+DEFAULT_LAR = 1.0
+
+DatasetLike = str | PathLike[str] | Dataset
+
+
+class RunOptions(TypedDict, total=False):
+    encoder: str | AnyEncoder | None
+    kcr: float | None
+    lar: float
+    fold: int
+    seed: int
+    sampling: str
+    split: str
+    settings: Mapping[str, object] | None
+    transductive: bool
+    estimate_classes: bool
+
+
+@overload
+def run(
+    dataset: DatasetLike = "demo", method: None = None, **options: Unpack[RunOptions]
+) -> list[Result]: ...
+@overload
+def run(
+    dataset: DatasetLike = "demo", *, method: str | MethodSpec, **options: Unpack[RunOptions]
+) -> Result: ...
+@overload
+def run(
+    dataset: DatasetLike, method: str | MethodSpec, **options: Unpack[RunOptions]
+) -> Result: ...
+def run(
+    dataset: DatasetLike = "demo",
+    method: str | MethodSpec | None = None,
+    **options: Unpack[RunOptions],
+) -> Result | list[Result]:
+    """Score a method on one split, as `bolt run` does.
+
+    Without a method, each installed task's default one is scored, and a list comes back.
+    """
+    specs = installed().default_methods() if method is None else [method_spec(method)]
+    loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
+    if method is not None:
+        return _run_one(loaded, specs[0], **options)
+    return [_run_one(loaded, spec, **_options_for(spec, specs, options)) for spec in specs]
+
+
+def _options_for(spec: MethodSpec, specs: list[MethodSpec], options: RunOptions) -> RunOptions:
+    """Drop what is meant for the other methods of a run that names none."""
+
+    def setting_names(of: MethodSpec) -> set[str]:
+        return {described["name"] for described in of.settings.describe()}
+
+    foreign = set().union(*map(setting_names, specs)) - setting_names(spec)
+    own = options.copy()
+    given = options.get("settings") or {}
+    own["settings"] = {key: given[key] for key in given if key.replace("_", "-") not in foreign}
+    if spec.task != "gcd" and any(other.task == "gcd" for other in specs):
+        own["transductive"] = own["estimate_classes"] = False
+    return own
+
+
+def _run_one(
+    dataset: Dataset,
+    spec: MethodSpec,
+    *,
+    encoder: str | AnyEncoder | None = None,
+    kcr: float | None = None,
+    lar: float = DEFAULT_LAR,
+    fold: int = 0,
+    seed: int = 0,
+    sampling: str = "fold5",
+    split: str = "test",
+    settings: Mapping[str, object] | None = None,
+    transductive: bool = False,
+    estimate_classes: bool = False,
+) -> Result:
+    if kcr is None:
+        has_own_unknowns = dataset.out_of_scope is not None and spec.task == "ostc"
+        kcr = 1.0 if has_own_unknowns else DEFAULT_KCR
+    protocol = Protocol(float(kcr), float(lar), fold, sampling, split)
+    if spec.task != "gcd" and (transductive or estimate_classes):
+        option = "--transductive" if transductive else "--estimate-classes"
+        raise BoltError(f"{option} is for GCD methods, and {spec.name} is not one.")
+
+    method = create_method(spec, encoder, settings, language=dataset.language, seed=seed)
+    access = declared_access(spec, method)
+    if estimate_classes:
+        access.discard(Access.CLASS_COUNT)
+    parts = make_split(dataset, protocol, access)
+
+    started = perf_counter()
+    method.fit(parts.training)
+    if transductive and isinstance(method, GcdMethod):
+        access.add(Access.TEST_TEXTS)
+        prediction = method.recluster(parts.texts)
+    else:
+        prediction = method.predict(parts.texts)
+    seconds = perf_counter() - started
+
+    training = parts.training
+    pinned = method.encoder.pinned()
+    return Result(
+        task=spec.task,
+        dataset=dataset.name,
+        method=spec.name,
+        encoder=pinned.name,
+        kcr=protocol.kcr,
+        lar=protocol.lar,
+        fold=fold,
+        seed=seed,
+        sampling=sampling,
+        split=split,
+        access=sorted(kind.value for kind in access),
+        seconds=round(seconds, 3),
+        metrics=measure(spec, Outcome(parts.truth, training.n_known, prediction)),
+        rows={
+            "train": len(training.train),
+            "dev": len(training.dev),
+            "unlabelled": len(training.granted.get(Access.UNLABELLED, ())),
+            "test": len(parts.texts),
+        },
+        settings=method.settings.as_dict(),
+        encoder_settings=dict(pinned.settings),
+        details=method.details,
+    )
+
+
+def measure(spec: MethodSpec, outcome: Outcome[Any]) -> dict[str, float]:
+    """Every metric of the task that the method's outputs and these rows define."""
+    metrics = [metric for metric in installed().metrics(spec.task) if metric.needs <= spec.gives]
+    values = {metric.name: metric.load()(outcome) for metric in metrics}
+    return {name: round(float(value), 4) for name, value in values.items() if value is not None}

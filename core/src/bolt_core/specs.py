@@ -1,0 +1,96 @@
+"""Light descriptions that plugins return from their hooks.
+
+A `target` is "module:attribute". It is imported only when the thing is used, so listing
+what is installed never loads torch or scikit-learn.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from bolt_core.access import Access
+from bolt_core.errors import BoltError, first_line
+from bolt_core.settings import Settings
+
+Task = Literal["ostc", "gcd"]
+Output = Literal["class", "decision", "score"]
+EVERY_OUTPUT: frozenset[Output] = frozenset({"class", "decision", "score"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    name: str
+    summary: str
+    target: str | Callable[..., Any]
+    citation: str = ""
+
+    def load(self) -> Any:
+        if not isinstance(self.target, str):
+            return self.target
+        try:
+            return resolve_name(self.target)
+        except (ImportError, AttributeError) as error:
+            raise BoltError(
+                f"'{self.name}' cannot be loaded: {first_line(error)}. Reinstall its plugin."
+            ) from error
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetSpec(Spec):
+    """`target(name, **options)` returns a `Dataset`.
+
+    With `accepts`, the spec serves every name that the function approves, such as a path.
+    """
+
+    language: str = ""
+    licence: str = ""
+    accepts: Callable[[str], bool] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderSpec(Spec):
+    """`target(name, settings, language)` returns an `Encoder`. `accepts` is as for datasets."""
+
+    settings: type[Settings] = Settings
+    accepts: Callable[[str], bool] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodSpec(Spec):
+    """`target` is a `Method` subclass.
+
+    `encoder` is the default encoder, `gives` says which OSTC outputs mean something,
+    `departures` lists where the method differs from its paper, and `default` marks the
+    method that a bare `bolt run` uses for the task.
+    """
+
+    task: Task
+    settings: type[Settings] = Settings
+    access: frozenset[Access] = frozenset()
+    encoder: str = "auto"
+    gives: frozenset[Output] = EVERY_OUTPUT
+    departures: tuple[str, ...] = ()
+    default: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricSpec(Spec):
+    """`target(outcome)` returns a percentage, or None where the rows leave it undefined."""
+
+    task: Task
+    needs: frozenset[Output] = frozenset()
+    higher_is_better: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandSpec(Spec):
+    """`target` is a function with Typer annotations."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A method or an encoder by name, with the settings that the user gave."""
+
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Public datasets for BOLT, and reading and writing users' files."""

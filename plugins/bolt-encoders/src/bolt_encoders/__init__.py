@@ -1,0 +1,1 @@
+"""Text encoders for BOLT, and the parts that both tasks share."""

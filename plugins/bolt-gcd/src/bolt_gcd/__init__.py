@@ -1,0 +1,1 @@
+"""Category discovery methods and metrics for BOLT."""

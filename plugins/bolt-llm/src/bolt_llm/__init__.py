@@ -1,0 +1,1 @@
+"""BOLT methods that use a large language model."""

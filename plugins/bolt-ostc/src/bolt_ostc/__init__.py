@@ -1,0 +1,1 @@
+"""Open-set text classification methods and metrics for BOLT."""

@@ -1,0 +1,1 @@
+"""BOLT on your own data: audit, fit, predict and discover."""

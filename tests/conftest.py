@@ -1,0 +1,52 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+MIRROR = Path(os.environ.get("BOLT_DATA_MIRROR") or Path(__file__).parents[2] / "shared" / "data")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep tests out of the user's cache. BOLT_TEST_CACHE keeps exported models between runs."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = os.environ.get("BOLT_TEST_CACHE") or str(tmp_path_factory.mktemp("cache"))
+        patch.setenv("BOLT_CACHE", folder)
+        yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOLT_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def mirror(monkeypatch):
+    if not (MIRROR / "CNIC-DSL").is_dir():
+        pytest.skip("needs the benchmark data: set BOLT_DATA_MIRROR to a folder that holds it")
+    monkeypatch.setenv("BOLT_DATA_MIRROR", str(MIRROR))
+    return MIRROR
+
+
+@pytest.fixture(scope="session")
+def bolt():
+    """Run the installed command, and check its exit status. `.records` holds `--json` output."""
+
+    def run(*arguments, status=0, **options):
+        command = [str(Path(sys.executable).with_name("bolt")), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        if "--json" in command and status == 0:
+            done.records = [json.loads(line) for line in done.stdout.splitlines()]
+        return done
+
+    return run
