@@ -1,1 +1,30 @@
 """What this plugin registers."""
+
+from collections.abc import Iterator
+
+from bolt_core.hookspecs import hookimpl
+from bolt_core.specs import DatasetSpec
+from bolt_datasets.public.catalogue import BED_DATASETS, BOLT_DATASETS
+
+BOLT_HOOK_API = 1
+
+
+@hookimpl
+def register_datasets() -> Iterator[DatasetSpec]:
+    yield DatasetSpec(
+        name="demo",
+        summary="Model-written support messages, 12 classes. No download.",
+        target="bolt_datasets.demo:load",
+        language="en",
+        licence="MIT",
+    )
+    for module, entries in (("bolt_benchmark", BOLT_DATASETS), ("out_of_scope", BED_DATASETS)):
+        for name, entry in entries.items():
+            yield DatasetSpec(
+                name=name,
+                summary=entry.summary,
+                target=f"bolt_datasets.public.{module}:load",
+                citation=entry.citation,
+                language=entry.language,
+                licence=entry.licence,
+            )

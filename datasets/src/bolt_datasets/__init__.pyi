@@ -1,0 +1,1 @@
+from .folds import FoldedDataset as FoldedDataset

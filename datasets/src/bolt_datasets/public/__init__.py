@@ -1,0 +1,1 @@
+"""The public benchmarks, downloaded from their makers on first use."""

@@ -1,0 +1,52 @@
+"""The BED study's three datasets, which come with rows that belong to no class."""
+
+import json
+from collections.abc import Callable
+
+from bolt_core.dataset import Rows
+from bolt_datasets.folds import FoldedDataset, shuffled_classes
+from bolt_datasets.public.catalogue import BED_DATASETS, BED_ROOT
+from bolt_datasets.public.download import fetch_rows, fetch_text
+
+# Train, dev and test, each as rows that start with a text and its label.
+_Parts = list[list[list[str]]]
+
+
+def load(name: str) -> FoldedDataset:
+    read, out_of_scope = _READERS[name]
+    train, dev, test = (
+        Rows([row[0] for row in rows], [row[1] for row in rows])
+        for rows in read(f"{BED_ROOT}/{BED_DATASETS[name].folder}")
+    )
+    return FoldedDataset(
+        name=name,
+        train=train,
+        dev=dev,
+        test=test,
+        classes=shuffled_classes(train.labels, out_of_scope),
+        out_of_scope=out_of_scope,
+    )
+
+
+def _clinc150(root: str) -> _Parts:
+    parts = json.loads(fetch_text(f"{root}/data_full.json"))
+    return [parts[part] + parts[f"oos_{part}"] for part in ("train", "val", "test")]
+
+
+def _rostd(root: str) -> _Parts:
+    # OODrelease.tsv is left out: it holds exactly the out-of-scope rows of dev and test.
+    return [
+        [[text, label] for label, _, text, _ in fetch_rows(f"{root}/{part}.tsv")]
+        for part in ("OODRemovedtrain", "eval", "test")
+    ]
+
+
+def _snips(root: str) -> _Parts:
+    return [fetch_rows(f"{root}/snips_{part}_75_0.csv")[1:] for part in ("train", "val", "test")]
+
+
+_READERS: dict[str, tuple[Callable[[str], _Parts], str]] = {
+    "clinc150": (_clinc150, "oos"),
+    "rostd": (_rostd, "outOfDomain"),
+    "snips": (_snips, "SearchCreativeWork"),
+}
