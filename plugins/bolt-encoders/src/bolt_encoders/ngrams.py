@@ -1,0 +1,91 @@
+"""Hashed character n-grams, in any script, computed for many texts at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from bolt_core.arrays import Floats, Ints
+
+BITS = 20
+# Counted in UTF-8 bytes, so that they span 3 to 6 Latin letters or 1 to 2 Chinese characters.
+_LENGTHS = (3, 4, 6)
+_CHARACTERS_READ = 2_000
+_TEXTS_A_BLOCK = 2_048
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_SEPARATORS = re.compile(r"[\s\x00-\x22\x25-\x2a\x2c-\x2f\x3a-\x3f\u3001\u3002\uff0c\uff1f\uff01]+")
+
+
+def ngram_counts(texts: Sequence[str]) -> csr_array:
+    """A (texts, 2 ** BITS) matrix of counts. Case and common punctuation are ignored."""
+    starts = range(0, max(len(texts), 1), _TEXTS_A_BLOCK)
+    return vstack([_count(texts[start : start + _TEXTS_A_BLOCK]) for start in starts], format="csr")
+
+
+def _count(texts: Sequence[str]) -> csr_array:
+    cleaned = [_SEPARATORS.sub(" ", f" {text[:_CHARACTERS_READ]} ").casefold() for text in texts]
+    joined = "\0".join(cleaned).encode(errors="replace") + b"\0" * max(_LENGTHS)
+    data = np.frombuffer(joined, dtype=np.uint8)
+    rows = np.cumsum(data == 0)
+    starts_character = (data & 0xC0) != 0x80
+    count = len(data) - max(_LENGTHS)
+
+    keys = []
+    hashes = np.zeros(count, dtype=np.uint64)
+    is_whole = starts_character[:count].copy()
+    for length in range(1, max(_LENGTHS) + 1):
+        last = data[length - 1 : length - 1 + count]
+        hashes = (hashes + last) * _MULTIPLIER
+        is_whole &= last != 0
+        if length in _LENGTHS:
+            columns = (hashes[is_whole] >> np.uint64(64 - BITS)).astype(np.int64)
+            keys.append(rows[:count][is_whole] << BITS | columns)
+    cells, counts = np.unique(np.concatenate(keys), return_counts=True)
+    row_starts = np.searchsorted(cells >> BITS, np.arange(len(texts) + 1)).astype(np.int32)
+    return csr_array(
+        (counts.astype(np.float32), (cells & (2**BITS - 1)).astype(np.int32), row_starts),
+        shape=(len(texts), 2**BITS),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class NgramWeights:
+    """TF-IDF over the n-grams seen in training. It keeps their hashes, and no text."""
+
+    seen: Ints
+    idf: Floats
+    unseen_idf: float
+
+    @classmethod
+    def fit(cls, counts: csr_array, most: int | None = None) -> Self:
+        """With `most`, only that many of the commonest n-grams count as seen."""
+        documents = np.bincount(counts.indices, minlength=2**BITS)
+        seen = np.flatnonzero(documents)
+        seen = np.sort(seen[np.argsort(-documents[seen], kind="stable")[:most]]).astype(np.int32)
+        unseen_idf = float(np.log(1 + counts.shape[0]) + 1)
+        return cls(seen, (unseen_idf - np.log1p(documents[seen])).astype(np.float32), unseen_idf)
+
+    def weigh(self, counts: csr_array) -> csr_array:
+        """Unit TF-IDF rows over every n-gram."""
+        idf = np.full(2**BITS, self.unseen_idf, dtype=np.float32)
+        idf[self.seen] = self.idf
+        weighted = counts.copy()
+        weighted.data = (1 + np.log(counts.data)) * idf[counts.indices]
+        lengths = np.sqrt(weighted.power(2).sum(axis=1))
+        weighted.data /= np.repeat(lengths, np.diff(counts.indptr))
+        return weighted
+
+    def __call__(self, counts: csr_array) -> csr_array:
+        """The seen columns of `weigh`. A row is short by as much as its wording is new."""
+        return self.weigh(counts)[:, self.seen]
+
+
+def sketch(weighted: csr_array, width: int) -> Floats:
+    """Fold n-gram columns into `width` dense ones with random signs, which keeps dot products."""
+    signs = 1 - 2 * (weighted.indices >> (BITS - 1)).astype(np.float32)
+    folded = (weighted.data * signs, weighted.indices % width, weighted.indptr)
+    dense: Floats = csr_array(folded, shape=(weighted.shape[0], width)).toarray()
+    return dense

@@ -1,0 +1,1 @@
+"""Transformer encoders: finding a model, and running it fast."""

@@ -1,0 +1,72 @@
+"""Runs an exported model on the CPU."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bolt_core.arrays import Floats
+from bolt_encoders.hardware import thread_count
+from bolt_encoders.transformer.batching import in_row_order, length_batches
+
+GRAPH = "model.onnx"
+AGREEMENT = "agreement"
+_LEAST_AGREEMENT = {"int8": 0.98, "fp32": 0.9999}
+# Small enough that a batch's activations stay in a core's own cache.
+_TOKEN_BUDGET = 256
+
+
+@dataclass(frozen=True)
+class Export:
+    """`agreement` is the mean cosine to torch's vectors on probe texts, or 0 without a graph."""
+
+    folder: Path
+    precision: str
+    agreement: float
+
+    @classmethod
+    def open(cls, folder: Path, precision: str) -> "Export":
+        return cls(folder, precision, float((folder / AGREEMENT).read_text()))
+
+    @property
+    def is_faithful(self) -> bool:
+        return self.agreement >= _LEAST_AGREEMENT[self.precision]
+
+    @property
+    def is_usable(self) -> bool:
+        """A user who asks for int8 gets it, however coarse."""
+        return self.is_faithful or (self.precision == "int8" and self.agreement > 0)
+
+
+class OnnxEngine:
+    """Batches are never padded, so a text goes through the same arithmetic in any company."""
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # One batch a core beats all cores on one batch: nothing waits between operators.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            folder / GRAPH,
+            options,
+            providers=["CPUExecutionProvider"],
+            # The fused kernel is several times slower than the two that it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+
+    def __call__(self, tokens: Sequence[list[int]]) -> Floats:
+        def run(rows: list[int]) -> Floats:
+            ids = np.array([tokens[row] for row in rows], dtype=np.int64)
+            vectors: Floats = self._session.run(None, {"ids": ids})[0]
+            return vectors
+
+        batches = length_batches([len(ids) for ids in tokens], _TOKEN_BUDGET, padded=False)
+        if len(batches) == 1:
+            return run(batches[0])
+        with ThreadPoolExecutor(thread_count()) as threads:
+            return in_row_order(np.vstack(list(threads.map(run, batches))), batches)

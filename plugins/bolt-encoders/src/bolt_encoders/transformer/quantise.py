@@ -1,0 +1,73 @@
+"""Rewrites an ONNX graph's matrix products in 8-bit integers, with one scale a token.
+
+ONNX Runtime's own dynamic quantisation takes one scale for the whole batch, which makes a
+text's vector depend on its batch-mates.
+"""
+
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, helper, numpy_helper
+
+# AVX2 adds pairs of u8 x s8 products in 16 bits, and 2 x 255 x 64 is the most that fits.
+_LARGEST_WEIGHT = 64
+_CONSTANTS = {
+    "int8/last_axis": np.array([-1]),
+    "int8/zero_point": np.uint8(128),
+    "int8/one": np.float32(1),
+    "int8/step": np.float32(1 / 127),
+    "int8/tiny": np.float32(1e-12),
+}
+
+
+def quantise(model: ModelProto) -> None:
+    graph = model.graph
+    weights = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
+    constants: dict[str, Any] = dict(_CONSTANTS)
+    nodes, quantised = [], set()
+    for node in graph.node:
+        if node.op_type != "MatMul" or node.input[1] not in weights:
+            nodes.append(node)
+            continue
+        tokens, weight = node.input
+        # Query, key and value read the same tokens, which are quantised once.
+        if tokens not in quantised:
+            quantised.add(tokens)
+            nodes += _quantise_tokens(tokens)
+        values = numpy_helper.to_array(weights[weight])
+        scales = np.maximum(np.abs(values).max(axis=0), 1e-12) / _LARGEST_WEIGHT
+        constants[f"{weight}/int8"] = np.round(values / scales).astype(np.int8)
+        constants[f"{weight}/scale"] = scales
+        nodes += _integer_product(tokens, weight, node.output[0])
+
+    still_read = {name for node in nodes for name in node.input}
+    for tensor in [tensor for tensor in weights.values() if tensor.name not in still_read]:
+        graph.initializer.remove(tensor)
+    graph.initializer.extend(
+        numpy_helper.from_array(np.asarray(v), k) for k, v in constants.items()
+    )
+    del graph.node[:]
+    graph.node.extend(nodes)
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+
+
+def _quantise_tokens(x: str) -> list[Any]:
+    steps = [
+        ("ReduceMax", [x, "int8/last_axis"], "highest"),
+        ("ReduceMin", [x, "int8/last_axis"], "lowest"),
+        ("Neg", [f"{x}/lowest"], "depth"),
+        ("Max", [f"{x}/highest", f"{x}/depth", "int8/tiny"], "reach"),
+        ("Mul", [f"{x}/reach", "int8/step"], "scale"),
+        ("Div", [x, f"{x}/scale"], "scaled"),
+        ("QuantizeLinear", [f"{x}/scaled", "int8/one", "int8/zero_point"], "int8"),
+    ]
+    return [helper.make_node(op, inputs, [f"{x}/{output}"]) for op, inputs, output in steps]
+
+
+def _integer_product(x: str, weight: str, output: str) -> list[Any]:
+    operands = [f"{x}/int8", f"{weight}/int8", "int8/one", f"{weight}/scale", "int8/zero_point"]
+    unscaled = f"{output}/unscaled"
+    return [
+        helper.make_node("MatMulIntegerToFloat", operands, [unscaled], domain="com.microsoft"),
+        helper.make_node("Mul", [unscaled, f"{x}/scale"], [output]),
+    ]

@@ -1,0 +1,26 @@
+"""Small operations on rows of vectors."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from bolt_core.arrays import Floats, Ints
+
+
+def unit(vectors: Floats) -> Floats:
+    """Rows scaled to length 1. A zero row stays zero."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    scaled: Floats = vectors / np.maximum(lengths, 1e-12)[:, None]
+    return scaled
+
+
+def membership(labels: Ints, count: int) -> csr_array:
+    """A (count, rows) matrix with a 1 where a row has that label."""
+    ones = np.ones(len(labels), dtype=np.float32)
+    return csr_array((ones, (labels, np.arange(len(labels)))), shape=(count, len(labels)))
+
+
+def class_means(vectors: Floats, labels: Ints, count: int) -> Floats:
+    """The mean row of each label. A label without rows gets zeros."""
+    sizes = np.maximum(np.bincount(labels, minlength=count), 1).astype(vectors.dtype)
+    means: Floats = membership(labels, count) @ vectors / sizes[:, None]
+    return means
