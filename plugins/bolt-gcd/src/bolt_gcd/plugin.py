@@ -1,1 +1,47 @@
 """What this plugin registers."""
+
+from collections.abc import Iterator
+
+from bolt_core import Access, MethodSpec, MetricSpec, hookimpl
+from bolt_gcd.options import FastSettings, KMeansSettings
+
+_METRICS = {
+    "acc": ("accuracy", "Rows in their class's cluster, under the best one-to-one matching."),
+    "k-acc": ("known_accuracy", "acc over the rows of known classes."),
+    "n-acc": ("new_accuracy", "acc over the rows of new classes."),
+    "k-acc-macro": ("known_accuracy_macro", "k-acc with every class weighing the same."),
+    "n-acc-macro": ("new_accuracy_macro", "n-acc with every class weighing the same."),
+    "h-score": ("h_score", "Harmonic mean of k-acc and n-acc."),
+    "ari": ("adjusted_rand_index", "Adjusted Rand index."),
+    "nmi": ("normalised_mutual_information", "Normalised mutual information."),
+}
+DISCOVERY_ACCESS = frozenset({Access.UNLABELLED, Access.CLASS_COUNT})
+
+
+@hookimpl
+def register_methods() -> Iterator[MethodSpec]:
+    yield MethodSpec(
+        name="gcd-fast",
+        task="gcd",
+        summary="Semi-supervised clustering that learns its metric as it goes. Trains no encoder.",
+        target="bolt_gcd.fast:GcdFast",
+        settings=FastSettings,
+        access=DISCOVERY_ACCESS,
+        default=True,
+    )
+    yield MethodSpec(
+        name="kmeans",
+        task="gcd",
+        summary="Plain k-means on frozen embeddings: the floor.",
+        target="bolt_gcd.kmeans:PlainKMeans",
+        settings=KMeansSettings,
+        access=DISCOVERY_ACCESS,
+    )
+
+
+@hookimpl
+def register_metrics() -> Iterator[MetricSpec]:
+    for name, (function, summary) in _METRICS.items():
+        yield MetricSpec(
+            name=name, task="gcd", summary=summary, target=f"bolt_gcd.metrics:{function}"
+        )

@@ -1,1 +1,44 @@
 """What this plugin registers."""
+
+from collections.abc import Iterator
+
+from bolt_core import MethodSpec, MetricSpec, hookimpl
+from bolt_core.specs import Output
+from bolt_ostc.options import FastSettings
+
+_METRICS: dict[str, tuple[str, set[Output], str]] = {
+    "acc": ("accuracy", {"class", "decision"}, "Accuracy, with unknown as one more class."),
+    "f1": ("macro_f1", {"class", "decision"}, "Macro-F1 over the known classes and unknown."),
+    "k-f1": ("known_f1", {"class", "decision"}, "Macro-F1 over the known classes."),
+    "n-f1": ("unknown_f1", {"decision"}, "F1 of unknown."),
+    "mcc": ("matthews", {"decision"}, "Matthews correlation of unknown against known."),
+    "auroc": ("auroc", {"score"}, "Area under the ROC curve of the score."),
+    "aupr": ("aupr", {"score"}, "Average precision of the score at finding unknowns."),
+    "fpr90": ("fpr90", {"score"}, "Known rows rejected when 90% of unknowns are caught."),
+    "fpr95": ("fpr95", {"score"}, "Known rows rejected when 95% of unknowns are caught."),
+}
+
+
+@hookimpl
+def register_methods() -> Iterator[MethodSpec]:
+    yield MethodSpec(
+        name="ostc-fast",
+        task="ostc",
+        summary="Whitened prototypes, neighbours and n-grams, calibrated. Trains no encoder.",
+        target="bolt_ostc.fast:OstcFast",
+        settings=FastSettings,
+        default=True,
+    )
+
+
+@hookimpl
+def register_metrics() -> Iterator[MetricSpec]:
+    for name, (function, needs, summary) in _METRICS.items():
+        yield MetricSpec(
+            name=name,
+            task="ostc",
+            summary=summary,
+            target=f"bolt_ostc.metrics:{function}",
+            needs=frozenset(needs),
+            higher_is_better=not name.startswith("fpr"),
+        )
