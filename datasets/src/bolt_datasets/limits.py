@@ -2,9 +2,33 @@
 
 import csv
 
+from bolt_core.errors import BoltError
+
 MAX_TEXT_CHARACTERS = 10_000_000
+MAX_STREAMED_BYTES = 50 * 10**9
+#: For a file that must be in memory all at once. Workbooks count at their unpacked size.
+MAX_LOADED_BYTES = 2 * 10**9
 
 
 def allow_long_cells() -> None:
     """Lift the csv module's limit of 131,072 characters, which is one for the whole process."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_CHARACTERS))
+
+
+def check_streamed_size(name: str, size: int) -> None:
+    if size > MAX_STREAMED_BYTES:
+        raise BoltError(f"{name} is over the limit of {MAX_STREAMED_BYTES / 1e9:g} GB. Split it.")
+
+
+def check_loaded_size(name: str, size: int) -> None:
+    if size > MAX_LOADED_BYTES:
+        raise BoltError(
+            f"{name} must be read whole, and is over the limit of {MAX_LOADED_BYTES / 1e9:g} GB "
+            "for that. Split it, or take a sample."
+        )
+
+
+def too_long(place: str) -> BoltError:
+    return BoltError(
+        f"{place} is over the limit of {MAX_TEXT_CHARACTERS:,} characters. Shorten or remove it."
+    )

@@ -1,6 +1,7 @@
 """What this plugin registers."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from bolt_core.hookspecs import hookimpl
 from bolt_core.specs import DatasetSpec
@@ -28,3 +29,15 @@ def register_datasets() -> Iterator[DatasetSpec]:
                 language=entry.language,
                 licence=entry.licence,
             )
+    yield DatasetSpec(
+        name="PATH",
+        summary="Your labelled file, or a folder with train, dev and test files.",
+        target="bolt_datasets.user_dataset:load",
+        accepts=_looks_like_path,
+    )
+
+
+def _looks_like_path(name: str) -> bool:
+    """A missing file counts too, so that its error speaks of files and not of dataset names."""
+    path = Path(name)
+    return name == "-" or bool(name and (path.suffix or path.name != name or path.exists()))

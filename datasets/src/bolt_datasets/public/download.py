@@ -87,10 +87,9 @@ def _download(url: str, target: Path, digest: str) -> None:
     downloader = pooch.HTTPDownloader(timeout=_CONNECT_AND_READ_SECONDS, chunk_size=1 << 16)
     try:
         pooch.retrieve(url, f"sha256:{digest}", target.name, target.parent, downloader=downloader)
-    except requests.HTTPError as error:
-        problem = f"the server answered {error.response.status_code}"
-    except requests.RequestException:
-        problem = "the connection failed"
+    except requests.RequestException as error:
+        status = None if error.response is None else error.response.status_code
+        problem = f"the server answered {status}" if status else "the connection failed"
     except ValueError:
         problem = "what arrived does not match its checksum"
     else:

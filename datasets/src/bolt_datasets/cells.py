@@ -1,0 +1,45 @@
+"""Single values as text, and how text is kept from running as a spreadsheet formula."""
+
+import json
+import re
+import unicodedata
+
+# Apostrophes already in front count too, so that adding one can always be undone.
+_FORMULA = re.compile(r"'*(?![+-]\d*[.,]?\d+(?:[eE][+-]?\d+)?\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+
+
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if is_missing(value) else str(value)
+
+
+def whole_as_int(value: object) -> object:
+    """Undo the 7.0 that spreadsheets and data frames make of 7."""
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+    return int(value) if is_whole else value  # type: ignore[call-overload]
+
+
+def tidy(value: object) -> str:
+    """A text or label without the differences that nobody can see."""
+    text = (value if isinstance(value, str) else as_text(whole_as_int(value))).strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
+
+
+def encodable(text: str) -> str:
+    """Replace half an emoji, which JSON and Python can hold but UTF-8 cannot."""
+    return text.encode("utf-8", "replace").decode()
+
+
+def guard_formula(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

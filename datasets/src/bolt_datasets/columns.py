@@ -1,0 +1,99 @@
+"""Finding, naming and adding columns."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import count
+from typing import Any
+
+from bolt_core.errors import BoltError
+from bolt_datasets.cells import tidy
+
+Columns = dict[str, list[Any]]
+
+_MOST_COLUMNS_LISTED = 15
+_LONGEST_NAME_SHOWN = 40
+_SEPARATORS = re.compile(r"[\s_-]+")
+
+# A name of the second rank counts only where the file has none of the first.
+_USUAL_NAMES = {
+    "text": (
+        {"text", "sentence", "utterance", "message"},
+        {"texts", "sentences", "utterances", "messages", "body", "content", "query", "question"}
+        | {"description", "comment", "review", "feedback", "tweet", "document"}
+        | {"message text", "ticket text", "文本", "内容"},
+    ),
+    "label": (
+        {"label", "intent", "category", "class"},
+        {"labels", "intents", "categories", "topic", "tag", "target", "标签", "类别"},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Role:
+    """The text or the label column: the one that the user `named`, or one with a usual name."""
+
+    kind: str
+    named: str | None = None
+
+    def matches(self, names: Sequence[str]) -> list[str]:
+        if self.named is not None and self.named in names:
+            return [name for name in names if name == self.named]
+        ranks = _USUAL_NAMES[self.kind] if self.named is None else [{_fold(self.named)}]
+        found = ([name for name in names if _fold(name) in rank] for rank in ranks)
+        return next(filter(None, found), [])
+
+    def choose(self, source: str, names: Sequence[str], taken: str | None = None) -> str:
+        matches = self.matches([name for name in names if name != taken])
+        if len(matches) == 1:
+            return matches[0]
+        advice = f"Choose one with --{self.kind}-column."
+        if len(set(matches)) < len(matches):
+            problem, advice = f"has several columns called '{matches[0]}'", "Rename all but one."
+        elif matches:
+            problem = f"has several columns that could hold the {self.kind}: {_listed(matches)}"
+        elif self.named is None:
+            problem = f"has no column with a usual name for the {self.kind}, such as '{self.kind}'"
+            advice += " If those are values, add a header row."
+        else:
+            problem = f"has no column '{self.named}'"
+            if close := get_close_matches(self.named, names, n=1):
+                advice = f"Did you mean '{close[0]}'?"
+        raise BoltError(f"{source} {problem}.\nIts columns are {_listed(names)}. {advice}")
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Give nameless and repeated columns names of their own, so that none is lost."""
+    result: list[str] = []
+    for position, name in enumerate(names, 1):
+        is_fine = name and name not in result
+        result.append(name if is_fine else _unused(name or f"column_{position}", *names, *result))
+    return result
+
+
+def add_columns(columns: Mapping[str, list[Any]], new: Mapping[str, list[Any]]) -> Columns:
+    """`columns`, then `new`. An input column with one of our names gets `input_` in front."""
+    ours = {name.casefold() for name in new}
+    merged: Columns = {}
+    for name, values in columns.items():
+        clashes = name.casefold() in ours
+        merged[_unused(f"input_{name}", *columns, *new, *merged) if clashes else name] = values
+    return merged | dict(new)
+
+
+def _unused(name: str, *taken: str) -> str:
+    if name not in taken:
+        return name
+    return next(f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
+
+
+def _fold(name: str) -> str:
+    return _SEPARATORS.sub(" ", tidy(name)).casefold()
+
+
+def _listed(names: Iterable[str]) -> str:
+    shown = [f"'{' '.join(name.split())[:_LONGEST_NAME_SHOWN]}'" for name in names]
+    more = len(shown) - _MOST_COLUMNS_LISTED
+    return ", ".join(shown[:_MOST_COLUMNS_LISTED]) + (f" and {more} more" if more > 0 else "")

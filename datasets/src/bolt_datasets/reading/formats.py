@@ -1,0 +1,68 @@
+"""Chooses the reader for a file, and imports no other."""
+
+import re
+from itertools import islice
+
+from bolt_core.errors import BoltError
+from bolt_datasets.columns import Role
+from bolt_datasets.reading.delimited import Delimited
+from bolt_datasets.reading.grid import Grid
+from bolt_datasets.reading.json_files import json_document_grid, json_lines_grid
+from bolt_datasets.reading.records import records_grid
+from bolt_datasets.reading.source import Source
+
+_DELIMITED = {".csv", ".tsv", ".tab"}
+_JSON = {".json", ".jsonl", ".ndjson"}
+_PARQUET = {".parquet", ".pq"}
+_WORKBOOK = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+SUFFIXES = {*_DELIMITED, *_JSON, *_PARQUET, *_WORKBOOK, ".txt"}
+
+_OPENING_BYTES = 4096
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_MARKS = {
+    b"\x1f\x8b": "is compressed. Unpack it first",
+    b"%PDF-": "is a PDF. Export its texts as CSV",
+}
+_JSON_OPENING = re.compile(r'\{\s*"|\[\s*(\{|"|\]\s*$)')
+
+
+def file_grid(source: Source, text: Role) -> Grid:
+    opening = source.first_bytes(_OPENING_BYTES)
+    if opening.startswith(b"PAR1") or source.suffix in _PARQUET:
+        from bolt_datasets.reading.parquet import parquet_grid
+
+        return parquet_grid(source)
+    # Many systems export delimited text under the name .xls, so that suffix proves nothing.
+    if opening.startswith(_WORKBOOK_MARKS) or source.suffix in _WORKBOOK - {".xls"}:
+        from bolt_datasets.reading.workbook import workbook_grid
+
+        return workbook_grid(source, text)
+    for mark, problem in _OTHER_MARKS.items():
+        if opening.startswith(mark):
+            raise BoltError(f"{source.name} {problem}.")
+    return _text_grid(source, opening.decode(source.encoding, "ignore").lstrip(), text)
+
+
+def _text_grid(source: Source, opening: str, text: Role) -> Grid:
+    if opening.startswith("```"):
+        raise BoltError(f"{source.name} starts with a Markdown code fence. Remove the ``` lines.")
+    if source.suffix in _JSON or (source.suffix not in _DELIMITED and _JSON_OPENING.match(opening)):
+        is_document = opening.startswith("[") or _is_one_object(source, opening)
+        return json_document_grid(source) if is_document else json_lines_grid(source)
+    delimited = Delimited(source, text)
+    if source.suffix in _DELIMITED or delimited.is_table():
+        return delimited.grid()
+    return records_grid(
+        source.name,
+        lambda: (
+            (n, line.rstrip("\r\n")) for n, line in enumerate(source.lines(), 1) if line.strip()
+        ),
+    )
+
+
+def _is_one_object(source: Source, opening: str) -> bool:
+    """Whether a .json file is a document, since JSON Lines often goes by that suffix too."""
+    if source.suffix != ".json" or not opening.startswith("{"):
+        return False
+    first, *rest = islice(filter(None, map(str.strip, source.lines())), 2)
+    return not rest or not first.endswith("}")

@@ -1,0 +1,136 @@
+"""A user's texts and labels, from a file, standard input or Python objects."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Literal
+
+from bolt_core.errors import BoltError
+from bolt_datasets import limits
+from bolt_datasets.cells import tidy
+from bolt_datasets.columns import Columns, Role, distinct_names
+from bolt_datasets.labels import look_alike_labels
+from bolt_datasets.reading.formats import file_grid
+from bolt_datasets.reading.grid import Grid, Row
+from bolt_datasets.reading.records import object_grid
+from bolt_datasets.reading.source import Source
+
+#: A path, "-" for standard input, a list of texts or of dicts, a dict of lists, or a data frame.
+TableSource = str | PathLike[str] | Iterable[Any] | Mapping[str, Any]
+
+logger = logging.getLogger("bolt")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`columns` holds every input value as typed. `texts` and `labels` are trimmed, in NFC.
+
+    An empty text is "" and a missing label None. `row_numbers` are those of a spreadsheet
+    for CSV and workbooks, line numbers for JSON Lines and plain text, and from 1 otherwise.
+    """
+
+    columns: Columns
+    texts: list[str]
+    labels: list[str | None]
+    row_numbers: list[int]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Made by `open_table`. It can be read any number of times."""
+
+    name: str
+    path: Path | None
+    columns: list[str]
+    text_column: str
+    label_column: str | None
+    _grid: Grid
+    _bytes: int
+
+    def batches(self, size: int = 4096) -> Iterator[Batch]:
+        rows = self._grid.rows()
+        while some := list(islice(rows, size)):
+            yield self._batch(some)
+
+    def read(self, *, quiet: bool = False) -> Batch:
+        """All rows. Unless `quiet`, warn of labels that look like slips of the hand."""
+        limits.check_loaded_size(self.name, self._bytes)
+        batch = self._batch(list(self._grid.rows()))
+        if not quiet and (groups := look_alike_labels(batch.labels)):
+            logger.warning(
+                "%s: the labels %s differ only in case, spacing or a full stop, but count as "
+                "separate classes.%s",
+                self.name,
+                " and ".join(map(repr, groups[0])),
+                f" So do {len(groups) - 1} more such groups." if groups[1:] else "",
+            )
+        return batch
+
+    def _batch(self, rows: Sequence[Row]) -> Batch:
+        numbers = [number for number, _ in rows]
+        values = zip(*(cells for _, cells in rows), strict=True)
+        columns = dict(zip(self.columns, map(list, values), strict=True))
+        texts = self._strings(self.text_column, columns, numbers)
+        labels = self._strings(self.label_column, columns, numbers)
+        return Batch(columns, texts, [label or None for label in labels], numbers)
+
+    def _strings(self, column: str | None, columns: Columns, numbers: list[int]) -> list[str]:
+        if column is None:
+            return [""] * len(numbers)
+        for number, value in zip(numbers, columns[column], strict=True):
+            if isinstance(value, str):
+                if len(value) > limits.MAX_TEXT_CHARACTERS:
+                    raise limits.too_long(f"'{column}' in row {number} of {self.name}")
+            elif isinstance(value, Iterable):
+                raise BoltError(
+                    f"'{column}' in row {number} of {self.name} is of type "
+                    f"{type(value).__name__}. Each row takes one text and at most one label."
+                )
+        return list(map(tidy, columns[column]))
+
+
+def open_table(
+    source: TableSource,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    labels: Literal["required", "optional", "ignored"] = "ignored",
+) -> Table:
+    """Find the text and label columns. A source without rows is an error."""
+    text, label = Role("text", text_column), Role("label", label_column)
+    if isinstance(source, str | PathLike):
+        file = Source(fspath(source))
+        name, path, size, grid = file.name, file.path, file.size, file_grid(file, text)
+    else:
+        name, path, size = "the input", None, 0
+        grid = object_grid(name, source)
+    if not grid.names:
+        raise BoltError(f"{name} has no rows.")
+
+    names = list(grid.names)
+    is_only_column = len(names) == 1 and not grid.has_header_row and text_column is None
+    texts_in = names[0] if is_only_column else text.choose(name, names)
+    if labels != "ignored" and label_column == texts_in:
+        raise BoltError(f"'{texts_in}' cannot be both the text column and the label column.")
+    others = [other for other in names if other != texts_in]
+    is_wanted = labels == "optional" and (label_column is not None or label.matches(others))
+    labels_in = label.choose(name, names, texts_in) if labels == "required" or is_wanted else None
+    if next(grid.rows(), None) is None:
+        raise BoltError(f"{name} has a header but no rows.")
+
+    columns = distinct_names(names)
+    return Table(
+        name,
+        path,
+        columns,
+        columns[names.index(texts_in)],
+        None if labels_in is None else columns[names.index(labels_in)],
+        grid,
+        size,
+    )

@@ -1,0 +1,75 @@
+"""Writes a table a batch at a time, all or nothing."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from os import PathLike, fspath
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from bolt_core.atomic import atomic_path
+from bolt_core.errors import BoltError
+from bolt_datasets.columns import Columns
+from bolt_datasets.writing.text_files import standard_output
+
+#: Takes the next rows. Each format is a context manager that yields one.
+Append = Callable[[Columns], None]
+
+_FORMATS = {
+    ".csv": "text_files:delimited_file",
+    ".tsv": "text_files:delimited_file",
+    ".jsonl": "text_files:json_lines_file",
+    ".parquet": "parquet:parquet_file",
+    ".xlsx": "workbook:workbook_file",
+}
+
+
+class TableWriter:
+    def __init__(self, append: Append) -> None:
+        self._append = append
+        self._names: list[str] | None = None
+
+    def write(self, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Add rows. Every call must give the same columns."""
+        self._names = self._names or list(columns)
+        if set(columns) != set(self._names) or len(set(map(len, columns.values()))) > 1:
+            raise ValueError(f"Expected the columns {self._names}, all of one length.")
+        self._append({name: _plain(columns[name]) for name in self._names})
+
+
+@contextmanager
+def table_writer(
+    path: str | PathLike[str], *, inputs: Sequence[Path | None] = ()
+) -> Iterator[TableWriter]:
+    """Write the format that `path`'s suffix names; "-" is CSV on standard output.
+
+    The file appears only if the block ends well. It may not be one of `inputs`, where None
+    stands for whatever standard input reads.
+    """
+    if fspath(path) == "-":
+        yield TableWriter(standard_output())
+        return
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise BoltError(f"{target} is a folder. Give a file name, such as {target / 'out.csv'}.")
+    if any(_is_same_file(target, each) for each in inputs):
+        raise BoltError(f"{target} is also the input. Choose another name for the output.")
+    suffix = target.suffix.lower()
+    if suffix not in _FORMATS:
+        raise BoltError(f"Cannot write {target}: end its name in one of {', '.join(_FORMATS)}.")
+    open_format: Callable[[Path, str], AbstractContextManager[Append]]
+    open_format = resolve_name(f"{__package__}.{_FORMATS[suffix]}")
+    with atomic_path(target) as draft, open_format(draft, suffix) as append:
+        yield TableWriter(append)
+
+
+def _is_same_file(target: Path, source: Path | None) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(target.stat(), os.fstat(0) if source is None else source.stat())
+    return False
+
+
+def _plain(values: Any) -> list[Any]:
+    """Python's own types in place of NumPy's."""
+    return [value.tolist() if hasattr(value, "tolist") else value for value in values]
