@@ -7,6 +7,11 @@ import unicodedata
 # Apostrophes already in front count too, so that adding one can always be undone.
 _FORMULA = re.compile(r"'*(?![+-]\d*[.,]?\d+(?:[eE][+-]?\d+)?\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 
+# What word processors, phones and fixed-width exports put in place of what was typed.
+_PLAIN = str.maketrans(
+    "\xa0\u202f\u2018\u2019\u201c\u201d\u2013\u2014", "  ''\"\"--", "\0\u200b\ufeff"
+)
+
 
 def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float) and value != value)
@@ -30,6 +35,11 @@ def tidy(value: object) -> str:
     """A text or label without the differences that nobody can see."""
     text = (value if isinstance(value, str) else as_text(whole_as_int(value))).strip()
     return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
+
+
+def plain_text(text: str) -> str:
+    """The same words, whichever keyboard typed their quotes, dashes and spaces."""
+    return text if text.isascii() and "\0" not in text else text.translate(_PLAIN).strip()
 
 
 def encodable(text: str) -> str:

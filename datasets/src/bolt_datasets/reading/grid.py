@@ -48,7 +48,7 @@ def find_header(head: Sequence[Sequence[str]], text: Role) -> int:
         )
     ]
     # A title may itself be a word such as "Messages".
-    wide = [position for position in candidates if widths[position] > 1]
+    wide = [row for row in candidates if widths[row] > 1 and row <= candidates[0] + 2]
     return (wide or candidates or [first])[0]
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from bolt_core.errors import BoltError
 from bolt_datasets import limits
-from bolt_datasets.cells import tidy
+from bolt_datasets.cells import as_text, plain_text, tidy
 from bolt_datasets.columns import Columns, Role, distinct_names
 from bolt_datasets.labels import look_alike_labels
 from bolt_datasets.reading.formats import file_grid
@@ -21,6 +21,8 @@ from bolt_datasets.reading.source import Source
 #: A path, "-" for standard input, a list of texts or of dicts, a dict of lists, or a data frame.
 TableSource = str | PathLike[str] | Iterable[Any] | Mapping[str, Any]
 
+_TOTALS = {"total", "totals", "grand total"}
+
 logger = logging.getLogger("bolt")
 
 
@@ -28,8 +30,9 @@ logger = logging.getLogger("bolt")
 class Batch:
     """`columns` holds every input value as typed. `texts` and `labels` are trimmed, in NFC.
 
-    An empty text is "" and a missing label None. `row_numbers` are those of a spreadsheet
-    for CSV and workbooks, line numbers for JSON Lines and plain text, and from 1 otherwise.
+    Texts have plain quotes and dashes. An empty text is "" and a missing label None.
+    `row_numbers` are those of a spreadsheet for CSV and workbooks, line numbers for JSON Lines
+    and plain text, and from 1 otherwise.
     """
 
     columns: Columns
@@ -54,14 +57,14 @@ class Table:
     _bytes: int
 
     def batches(self, size: int = 4096) -> Iterator[Batch]:
-        rows = self._grid.rows()
+        rows = self._rows()
         while some := list(islice(rows, size)):
             yield self._batch(some)
 
     def read(self, *, quiet: bool = False) -> Batch:
         """All rows. Unless `quiet`, warn of labels that look like slips of the hand."""
         limits.check_loaded_size(self.name, self._bytes)
-        batch = self._batch(list(self._grid.rows()))
+        batch = self._batch(list(self._rows()))
         if not quiet and (groups := look_alike_labels(batch.labels)):
             logger.warning(
                 "%s: the labels %s differ only in case, spacing or a full stop, but count as "
@@ -72,11 +75,19 @@ class Table:
             )
         return batch
 
+    def _rows(self) -> Iterator[Row]:
+        row: Row = (0, [""])
+        for row in self._grid.rows():
+            yield row
+        number, cells = row
+        if self._grid.has_header_row and as_text(cells[0]).strip(" :").casefold() in _TOTALS:
+            logger.warning("%s: row %d looks like totals, but is read as data.", self.name, number)
+
     def _batch(self, rows: Sequence[Row]) -> Batch:
         numbers = [number for number, _ in rows]
         values = zip(*(cells for _, cells in rows), strict=True)
         columns = dict(zip(self.columns, map(list, values), strict=True))
-        texts = self._strings(self.text_column, columns, numbers)
+        texts = list(map(plain_text, self._strings(self.text_column, columns, numbers)))
         labels = self._strings(self.label_column, columns, numbers)
         return Batch(columns, texts, [label or None for label in labels], numbers)
 

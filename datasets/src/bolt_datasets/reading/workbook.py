@@ -66,9 +66,9 @@ def _visible_sheets(source: Source) -> dict[str, list[list[Any]]]:
         limits.check_loaded_size(source.name, _unpacked_size(source))
         with source.file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
             return {
-                sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(
-                    skip_empty_area=False, empty_as_none=True
-                )
+                sheet.name: workbook.get_sheet_by_name(
+                    sheet.name, load_merged_cells=False
+                ).to_python(skip_empty_area=False, empty_as_none=True)
                 for sheet in workbook.sheets_metadata
                 if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             }

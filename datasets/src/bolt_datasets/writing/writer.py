@@ -53,7 +53,7 @@ def table_writer(
     target = Path(path).expanduser()
     if target.is_dir():
         raise BoltError(f"{target} is a folder. Give a file name, such as {target / 'out.csv'}.")
-    if any(_is_same_file(target, each) for each in inputs):
+    if any(_is_same_file(target.resolve(), each) for each in inputs):
         raise BoltError(f"{target} is also the input. Choose another name for the output.")
     suffix = target.suffix.lower()
     if suffix not in _FORMATS:
