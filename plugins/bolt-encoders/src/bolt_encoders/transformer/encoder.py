@@ -1,8 +1,10 @@
 """Any transformer as an encoder."""
 
+import logging
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +23,11 @@ from bolt_encoders.transformer.source import ModelSource
 from bolt_encoders.transformer.tokenising import TextTokenizer
 from bolt_encoders.versions import stage_version
 
+if TYPE_CHECKING:
+    from bolt_encoders.transformer.network import SentenceNetwork
+
+logger = logging.getLogger("bolt")
+
 # A chunk is tokenised, batched and cached together, so an interrupted job keeps its work.
 _CHUNK_CHARACTERS = {"cpu": 200_000, "mps": 500_000, "cuda": 2_000_000}
 _CHARACTERS_THAT_COUNT = 2_000
@@ -38,6 +45,11 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         if self.name == "bert":
             location = BERT_BY_LANGUAGE.get(self.language, MULTILINGUAL_BERT)
         return ModelSource.find(location, self.settings.revision)
+
+    @cached_property
+    def identity(self) -> str:
+        """Names the weights in cache keys."""
+        return self.source.revision
 
     @cached_property
     def tokenizer(self) -> TextTokenizer:
@@ -77,6 +89,12 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         exact = {"revision": self.source.revision, "precision": self.precision, "device": "auto"}
         return Choice(name, {**self.settings.as_dict(), **exact})
 
+    def network(self, **loading: Any) -> "SentenceNetwork":
+        """A new copy of the model in torch. `loading` goes to `from_pretrained`."""
+        from bolt_encoders.transformer.network import SentenceNetwork
+
+        return SentenceNetwork(self.source, self.tokenizer.prompt_length(), **loading)
+
     def _chunks(self, texts: list[str]) -> list[list[str]]:
         # Sorted by length, so that each chunk has few token counts and makes full batches.
         texts = sorted(texts, key=len)
@@ -88,17 +106,15 @@ class TransformerEncoder(Encoder[TransformerSettings]):
     @cached_property
     def _cache(self) -> EmbeddingCache:
         options = (self.settings.max_length, self.settings.prompt, self.device, self.precision)
-        return EmbeddingCache(content_key(self.source.revision, options, stage_version()))
+        return EmbeddingCache(content_key(self.identity, options, stage_version()))
 
     @cached_property
     def _engine(self) -> Callable[[Sequence[list[int]]], Floats]:
         if self.device == "cpu" and self._export.is_usable:
             return OnnxEngine(self._export.folder)
-        from bolt_encoders.transformer.network import SentenceNetwork
         from bolt_encoders.transformer.torch_engine import TorchEngine
 
-        network = SentenceNetwork(self.source, self.tokenizer.prompt_length())
-        return TorchEngine(network, self.tokenizer.pad_id, self.device, self.precision)
+        return TorchEngine(self.network(), self.tokenizer.pad_id, self.device, self.precision)
 
     @cached_property
     def _export(self) -> Export:
@@ -113,7 +129,8 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         def build(folder: Path) -> None:
             from bolt_encoders.transformer.export import export
 
-            export(self.source, self.tokenizer, precision, folder)
+            logger.info("Preparing %s for this CPU. This happens once.", self.source.location)
+            export(self.network(attn_implementation="eager"), self.tokenizer, precision, folder)
 
-        key = content_key(self.source.revision, self.settings.prompt, precision, stage_version())
+        key = content_key(self.identity, self.settings.prompt, precision, stage_version())
         return Export.open(cached_stage("onnx", key, build), precision)

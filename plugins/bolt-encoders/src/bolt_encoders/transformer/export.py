@@ -11,7 +11,6 @@ import torch
 from bolt_encoders.transformer.network import SentenceNetwork
 from bolt_encoders.transformer.onnx_engine import AGREEMENT, GRAPH, OnnxEngine
 from bolt_encoders.transformer.quantise import quantise
-from bolt_encoders.transformer.source import ModelSource
 from bolt_encoders.transformer.tokenising import TextTokenizer
 from bolt_encoders.vectors import unit
 
@@ -25,10 +24,10 @@ _PROBES = [
 ]
 
 
-def export(source: ModelSource, tokenizer: TextTokenizer, precision: str, folder: Path) -> None:
+def export(
+    network: SentenceNetwork, tokenizer: TextTokenizer, precision: str, folder: Path
+) -> None:
     """Fill `folder` with a graph, and record how well it agrees with torch."""
-    logger.info("Preparing %s for this CPU. This happens once.", source.location)
-    network = SentenceNetwork(source, tokenizer.prompt_length(), attn_implementation="eager")
     probes = tokenizer(_PROBES)
     with torch.no_grad():
         expected = unit(np.vstack([network(torch.tensor([ids])).numpy() for ids in probes]))
