@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,45 @@ def bolt():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_transformer(tmp_path_factory):
+    """Makes the folder of a small random model of a given type, which knows the demo's words."""
+
+    @cache
+    def make(kind="bert", layers=2):
+        import torch
+        from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+        from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+        from bolt_core import load_dataset
+
+        words = re.findall(r"\w+", " ".join(load_dataset("demo").train.texts).lower())
+        tokens = ["[CLS]", "[PAD]", "[UNK]", *sorted(set(words))]
+        backend = Tokenizer(models.WordLevel({t: i for i, t in enumerate(tokens)}, "[UNK]"))
+        backend.normalizer = normalizers.Lowercase()
+        backend.pre_tokenizer = pre_tokenizers.Whitespace()
+        backend.post_processor = processors.TemplateProcessing(
+            single="[CLS] $A", special_tokens=[("[CLS]", 0)]
+        )
+        config = AutoConfig.for_model(
+            kind,
+            vocab_size=len(tokens),
+            pad_token_id=1,
+            hidden_size=32,
+            intermediate_size=64,
+            num_hidden_layers=layers,
+            num_attention_heads=2,
+            max_position_embeddings=128,
+        )
+        folder = tmp_path_factory.mktemp(kind)
+        torch.manual_seed(0)
+        AutoModel.from_config(config).save_pretrained(folder)
+        if kind == "llama":
+            config.architectures = ["LlamaForCausalLM"]
+            config.save_pretrained(folder)
+        PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="[PAD]").save_pretrained(folder)
+        return str(folder)
+
+    return make

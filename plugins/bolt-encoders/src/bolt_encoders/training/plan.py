@@ -1,0 +1,62 @@
+"""How one stage is optimised."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Any
+
+import torch
+from torch import nn
+
+from bolt_encoders.training.options import TrainingSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Adam, at a constant rate unless `warm_up` is given.
+
+    The rate then rises over that share of the updates, and falls linearly to zero. Weight decay
+    spares biases and norms; it is AdamW's when `decoupled`, and otherwise an L2 penalty. With
+    `later_ties`, an epoch that equals the best dev score counts as better.
+    """
+
+    epochs: int
+    learning_rate: float
+    accumulate: int = 1
+    patience: int | None = None
+    later_ties: bool = False
+    warm_up: float | None = None
+    weight_decay: float = 0.0
+    decoupled: bool = True
+    clip_norm: float | None = None
+
+    @classmethod
+    def of(cls, settings: TrainingSettings, **changes: Any) -> "Plan":
+        """The user's settings with a stage's own `changes`, which cannot exceed their epochs."""
+        plan = cls(
+            epochs=min(settings.epochs, changes.pop("epochs", settings.epochs)),
+            learning_rate=settings.learning_rate,
+            accumulate=settings.accumulate,
+            patience=settings.patience,
+        )
+        return replace(plan, **changes)
+
+    def warm_up_updates(self, total: int) -> int:
+        return ceil((self.warm_up or 0) * total)
+
+    def rate(self, update: int, total: int) -> float:
+        """The rate of an update, counted from 0. It is never zero, so that short runs learn."""
+        if self.warm_up is None:
+            return self.learning_rate
+        rising = self.warm_up_updates(total)
+        share = (update + 1) / rising if update < rising else (total - update) / (total - rising)
+        return self.learning_rate * share
+
+    def optimiser(self, model: nn.Module) -> torch.optim.Adam:
+        trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        groups = [
+            {"params": [p for p in trained if p.ndim > 1], "weight_decay": self.weight_decay},
+            {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+        ]
+        return torch.optim.Adam(
+            groups, lr=self.learning_rate, decoupled_weight_decay=self.decoupled, fused=True
+        )

@@ -1,0 +1,21 @@
+"""Draws the rows of an epoch."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bolt_core.arrays import Ints
+
+
+def shuffled(rows: int, batch_size: int) -> Callable[[np.random.Generator], list[Ints]]:
+    """A stage's `batches`: every row number once, in a new order each epoch."""
+    return lambda rng: np.split(rng.permutation(rows), range(batch_size, rows, batch_size))
+
+
+def classmates(labels: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """For each row, `count` rows drawn from its class with replacement, itself included."""
+    sizes = np.bincount(labels)
+    starts = sizes.cumsum() - sizes
+    offsets = rng.integers(sizes[labels, None], size=(len(labels), count))
+    drawn: Ints = np.argsort(labels, kind="stable")[starts[labels, None] + offsets]
+    return drawn

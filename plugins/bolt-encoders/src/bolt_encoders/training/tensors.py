@@ -1,0 +1,55 @@
+"""Moving values between numpy, devices and modules."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from bolt_core.encoder import AnyEncoder
+from bolt_core.errors import BoltError
+
+#: Learned values by parameter name, in a form that a method's attribute can save.
+Weights = dict[str, NDArray[Any]]
+
+
+def device_for(encoder: AnyEncoder) -> str:
+    """Networks train where their encoder runs."""
+    return getattr(encoder, "device", "cpu")
+
+
+def half_precision(encoder: AnyEncoder) -> torch.dtype | None:
+    """The type for a transformer's matrix products in training, or None for full precision."""
+    if device_for(encoder) != "cuda" or getattr(encoder.settings, "precision", "fp32") == "fp32":
+        return None
+    is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if is_native else torch.float16
+
+
+def on_device(values: NDArray[Any], device: str | torch.device) -> Tensor:
+    # A blocking copy would wait for all the work queued on the GPU.
+    return torch.as_tensor(values).to(device, non_blocking=torch.device(device).type == "cuda")
+
+
+def learned_state(module: nn.Module) -> dict[str, Tensor]:
+    """The live tensors that training can change: unfrozen parameters, and buffers."""
+    state = module.state_dict(keep_vars=True)
+    return {
+        name: tensor.detach()
+        for name, tensor in state.items()
+        if tensor.requires_grad or not isinstance(tensor, nn.Parameter)
+    }
+
+
+def as_weights(state: Mapping[str, Tensor]) -> Weights:
+    return {name: tensor.detach().to("cpu", copy=True).numpy() for name, tensor in state.items()}
+
+
+def assign(module: nn.Module, weights: Mapping[str, Any]) -> None:
+    """Overwrite the named values, and leave the module's others alone."""
+    state = module.state_dict()
+    for name, values in weights.items():
+        if name not in state or state[name].shape != tuple(values.shape):
+            raise BoltError(f"The saved weight {name} does not fit this network. Fit it again.")
+        state[name].copy_(torch.as_tensor(values))

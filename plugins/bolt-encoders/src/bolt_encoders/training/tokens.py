@@ -1,0 +1,65 @@
+"""Texts tokenised once, from which batches are cut."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+from torch import Tensor
+
+from bolt_core.arrays import Flags, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Rows as spans of one array of `ids`. Each row has at least one token.
+
+    `frozen` holds, for each entry of `ids`, the output of a transformer's frozen layers. To
+    corrupt tokens, make new `Tokens` from the changed ids, which then pass through every layer.
+    """
+
+    ids: Ints
+    starts: Ints
+    lengths: Ints
+    frozen: Tensor | None = None
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]]) -> "Tokens":
+        lengths = np.array([len(row) for row in rows], dtype=np.int64)
+        ids = np.fromiter(chain.from_iterable(rows), dtype=np.int64)
+        return cls(ids, lengths.cumsum() - lengths, lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, rows: Ints | list[int] | slice) -> "Tokens":
+        return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
+
+    def grid(self) -> tuple[Ints, Flags]:
+        """Positions in `ids` as (row, token), padded to the longest row, and which are real."""
+        steps = np.arange(self.lengths.max())
+        mask = steps < self.lengths[:, None]
+        return self.starts[:, None] + steps * mask, mask
+
+
+def length_groups(lengths: Ints, pass_cost: int) -> list[Ints]:
+    """Split a batch into the groups of similar length that are cheapest to run one by one.
+
+    A group costs its padded tokens plus `pass_cost`. Grouping within a batch, and not across
+    the epoch, leaves batches random and gradients as they would be without it.
+    """
+    if lengths.max() * len(lengths) - lengths.sum() <= pass_cost:
+        return [np.arange(len(lengths))]
+    widths, counts = np.unique(lengths, return_counts=True)
+    edges = np.concatenate([[0], counts.cumsum()])
+    # cheapest[n] covers the n shortest widths, and its last group starts at width first[n].
+    cheapest = np.zeros(len(edges))
+    first = np.zeros(len(edges), dtype=np.int64)
+    for end, width in enumerate(widths, start=1):
+        costs = cheapest[:end] + (edges[end] - edges[:end]) * width + pass_cost
+        first[end], cheapest[end] = costs.argmin(), costs.min()
+    cuts, end = [], int(first[-1])
+    while end:
+        cuts.append(edges[end])
+        end = int(first[end])
+    return np.split(np.argsort(lengths, kind="stable"), cuts[::-1])

@@ -1,0 +1,129 @@
+"""A transformer under training."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bolt_core.progress import progress
+from bolt_encoders.training.frozen_layers import FrozenLayers, blocks_of
+from bolt_encoders.training.inference import token_batches
+from bolt_encoders.training.tensors import as_weights, half_precision, on_device
+from bolt_encoders.training.tokens import Tokens, length_groups
+from bolt_encoders.training.tuned import TunedEncoder
+
+# What one more pass through the model costs, in tokens. A GPU mostly waits for launches.
+_PASS_COSTS = {"cuda": 8_192, "mps": 1_024, "cpu": 64}
+_MOST_FROZEN_BYTES = 2 * 10**9
+_PROBE = "How do I reset the password for my account?"
+
+
+class TrainableTransformer(nn.Module):
+    """`Tokens` to one float32 vector a text, starting from an encoder's weights and readout.
+
+    `trains` is a number of top blocks, every one of the "blocks", or "all" that the encoder
+    leaves unfrozen. Blocks below the trained ones run without dropout.
+    """
+
+    def __init__(
+        self, encoder: TunedEncoder, trains: int | Literal["blocks", "all"] = "all"
+    ) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.device = encoder.device
+        self.network = encoder.network().to(self.device)
+        self._half = half_precision(encoder)
+        blocks = blocks_of(self.network.backbone)
+        self.depth: int = getattr(self.network.backbone.config, "num_hidden_layers", len(blocks))
+        lowest = max(len(blocks) - trains, 0) if isinstance(trains, int) else 0
+        if trains != "all":
+            self.network.requires_grad_(False)
+            for block in blocks[lowest:]:
+                block.requires_grad_(True)
+        self._frozen = FrozenLayers(blocks[:lowest])
+        self.eval()
+        self._probe = self.tokenise([_PROBE])
+        with torch.no_grad():
+            self.width: int = self(self._probe).shape[1]
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if mode and self._frozen.blocks:
+            self.network.backbone.eval()
+            for block in blocks_of(self.network.backbone)[len(self._frozen.blocks) :]:
+                block.train()
+        return self
+
+    def tokenise(self, texts: Sequence[str]) -> Tokens:
+        return Tokens.of(self.encoder.tokenizer(texts))
+
+    @torch.no_grad()
+    def prepare(self, texts: Sequence[str]) -> Tokens:
+        """Tokenise texts that are read every epoch, and run the frozen blocks on them once."""
+        tokens = self.tokenise(texts)
+        self.eval()
+        if not (len(tokens) and self._frozen.blocks and self._replays_faithfully):
+            return tokens
+        width = self._record(self._probe).shape[1]
+        if 4 * width * len(tokens.ids) > _MOST_FROZEN_BYTES:
+            return tokens
+        states = torch.empty(len(tokens.ids), width, device=self.device)
+        with progress("Running the frozen layers", len(tokens)) as advance:
+            for rows in token_batches(tokens, self.device):
+                positions, mask = tokens[rows].grid()
+                states[on_device(positions[mask], self.device)] = self._record(tokens[rows])
+                advance(len(rows))
+        return replace(tokens, frozen=states)
+
+    def forward(self, batch: Tokens) -> Tensor:
+        groups = length_groups(batch.lengths, _PASS_COSTS[self.device])
+        vectors = torch.cat([self._run(self.network, batch[rows]) for rows in groups])
+        return vectors[on_device(np.argsort(np.concatenate(groups)), self.device)]
+
+    def token_vectors(self, batch: Tokens) -> Tensor:
+        """The last layer as (text, token, width), padded on the right."""
+        backbone = self.network.backbone
+        return self._run(lambda ids, mask: backbone(input_ids=ids, attention_mask=mask)[0], batch)
+
+    def tuned(self) -> TunedEncoder:
+        """The encoder with the weights as they now are."""
+        # A model published without its pooler gets a random one at each load.
+        keeps_pooler = self.network.readout == "pooler"
+        changed = {
+            name: parameter
+            for name, parameter in self.network.named_parameters()
+            if (keeps_pooler if ".pooler." in name else parameter.requires_grad)
+        }
+        return self.encoder.with_weights(as_weights(changed))
+
+    def _run(self, forward: Callable[[Tensor, Tensor], Tensor], batch: Tokens) -> Tensor:
+        positions, mask = batch.grid()
+        ids = np.where(mask, batch.ids[positions], self.encoder.tokenizer.pad_id)
+        replay = (
+            nullcontext()
+            if batch.frozen is None
+            else self._frozen.replaced_by(batch.frozen[on_device(positions, self.device)])
+        )
+        with replay, torch.autocast("cuda", self._half) if self._half else nullcontext():
+            output = forward(on_device(ids, self.device), on_device(mask, self.device).long())
+        return output.float()
+
+    def _record(self, batch: Tokens) -> Tensor:
+        """What leaves the frozen blocks, one row a real token."""
+        states = self._frozen.record(lambda: self._run(self.network, batch))
+        real = np.flatnonzero(batch.grid()[1])
+        return states.flatten(0, 1)[on_device(real, self.device)].float()
+
+    @cached_property
+    def _replays_faithfully(self) -> bool:
+        """False where blocks hand on more than their states, as T5's do, or every layer is read."""
+        try:
+            replayed = self(replace(self._probe, frozen=self._record(self._probe)))
+        except (RuntimeError, IndexError, TypeError, ValueError):
+            return False
+        return torch.allclose(replayed, self(self._probe), atol=1e-2 if self._half else 1e-5)

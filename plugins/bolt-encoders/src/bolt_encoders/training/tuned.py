@@ -1,0 +1,71 @@
+"""A transformer with changed weights, as an encoder on the tuned inference path."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from bolt_core.arrays import Floats
+from bolt_core.digest import content_key
+from bolt_core.encoder import AnyEncoder
+from bolt_core.errors import BoltError
+from bolt_encoders.training.readout import Readout, ReadoutNetwork
+from bolt_encoders.training.tensors import Weights, assign
+from bolt_encoders.transformer.encoder import TransformerEncoder
+from bolt_encoders.transformer.torch_engine import TorchEngine
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """All that sets a fine-tuned encoder apart from its base: what a saved model keeps."""
+
+    readout: Readout = "own"
+    weights: Weights = field(default_factory=dict)
+
+
+class TunedEncoder(TransformerEncoder):
+    """`base` with a `tuning`. `changes` are to its settings, such as `cache=False`.
+
+    `usual_length` is a method's token limit, which holds unless the user has set one.
+    """
+
+    def __init__(
+        self, base: AnyEncoder, tuning: Tuning, usual_length: int | None = None, **changes: Any
+    ) -> None:
+        if not isinstance(base, TransformerEncoder):
+            raise BoltError(
+                f"This method needs a transformer, and {base.name} is not one. Try -e minilm."
+            )
+        if usual_length is not None and base.settings.max_length is None:
+            changes["max_length"] = min(usual_length, base.tokenizer.max_length)
+        super().__init__(base.name, replace(base.settings, **changes), base.language)
+        self.source = base.source
+        self.tuning = tuning
+
+    def with_weights(self, weights: Weights) -> Self:
+        return type(self)(self, replace(self.tuning, weights={**self.tuning.weights, **weights}))
+
+    @cached_property
+    def identity(self) -> str:
+        return content_key(self.source.revision, self.tuning)
+
+    def network(self, **loading: Any) -> ReadoutNetwork:
+        network = self._untuned_network(**loading)
+        assign(network, self.tuning.weights)
+        return network
+
+    def _untuned_network(self, **loading: Any) -> ReadoutNetwork:
+        prompt_length = self.tokenizer.prompt_length()
+        return ReadoutNetwork(self.source, self.tuning.readout, prompt_length, **loading)
+
+
+class TorchEncoder(TunedEncoder):
+    """Is never exported: for a model too large for that, or one that is read token by token."""
+
+    @cached_property
+    def precision(self) -> str:
+        return "fp32"
+
+    @cached_property
+    def _engine(self) -> Callable[[Sequence[list[int]]], Floats]:
+        return TorchEngine(self.network(), self.tokenizer.pad_id, self.device, self.precision)
