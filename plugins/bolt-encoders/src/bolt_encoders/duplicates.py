@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from bolt_core.arrays import Ints
-from bolt_encoders.ngrams import ngram_counts
+from bolt_encoders.ngrams import ngram_blocks
 
 _BANDS, _HASHES_A_BAND = 16, 4
-_NUMBER = re.compile(r"\S*\d\S*")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-z]*\d[A-Za-z\d]*")
 
 
 def near_duplicate_groups(
@@ -25,7 +25,8 @@ def near_duplicate_groups(
 
     if not len(texts):
         return np.zeros(0, dtype=np.int64)
-    signatures = _signatures(ngram_counts([_NUMBER.sub("0", text) for text in texts]))
+    blocks = ngram_blocks([_NUMBER.sub("0", text) for text in texts])
+    signatures = np.vstack([_signatures(counts) for counts in blocks])
     rows = np.arange(len(texts))
     links = []
     for band in np.split(signatures, _BANDS, axis=1):

@@ -1,8 +1,9 @@
 """Hashed character n-grams, in any script, computed for many texts at once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,15 +15,20 @@ BITS = 20
 # Counted in UTF-8 bytes, so that they span 3 to 6 Latin letters or 1 to 2 Chinese characters.
 _LENGTHS = (3, 4, 6)
 _CHARACTERS_READ = 2_000
-_TEXTS_A_BLOCK = 2_048
+_TEXTS_A_BLOCK = 1_024
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SEPARATORS = re.compile(r"[\s\x00-\x22\x25-\x2a\x2c-\x2f\x3a-\x3f\u3001\u3002\uff0c\uff1f\uff01]+")
 
 
 def ngram_counts(texts: Sequence[str]) -> csr_array:
     """A (texts, 2 ** BITS) matrix of counts. Case and common punctuation are ignored."""
-    starts = range(0, max(len(texts), 1), _TEXTS_A_BLOCK)
-    return vstack([_count(texts[start : start + _TEXTS_A_BLOCK]) for start in starts], format="csr")
+    return vstack(list(ngram_blocks(texts)), format="csr")
+
+
+def ngram_blocks(texts: Sequence[str]) -> Iterator[csr_array]:
+    """`ngram_counts` a few rows at a time, for when the whole would be large."""
+    for start in range(0, max(len(texts), 1), _TEXTS_A_BLOCK):
+        yield _count(texts[start : start + _TEXTS_A_BLOCK])
 
 
 def _count(texts: Sequence[str]) -> csr_array:
@@ -60,27 +66,29 @@ class NgramWeights:
     unseen_idf: float
 
     @classmethod
-    def fit(cls, counts: csr_array, most: int | None = None) -> Self:
+    def fit(cls, texts: Sequence[str], most: int | None = None) -> Self:
         """With `most`, only that many of the commonest n-grams count as seen."""
-        documents = np.bincount(counts.indices, minlength=2**BITS)
+        documents = np.zeros(2**BITS, dtype=np.int64)
+        for counts in ngram_blocks(texts):
+            np.add.at(documents, counts.indices, 1)
         seen = np.flatnonzero(documents)
         seen = np.sort(seen[np.argsort(-documents[seen], kind="stable")[:most]]).astype(np.int32)
-        unseen_idf = float(np.log(1 + counts.shape[0]) + 1)
+        unseen_idf = float(np.log(1 + len(texts)) + 1)
         return cls(seen, (unseen_idf - np.log1p(documents[seen])).astype(np.float32), unseen_idf)
 
-    def weigh(self, counts: csr_array) -> csr_array:
-        """Unit TF-IDF rows over every n-gram."""
-        idf = np.full(2**BITS, self.unseen_idf, dtype=np.float32)
-        idf[self.seen] = self.idf
-        weighted = counts.copy()
-        weighted.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    def __call__(self, texts: Sequence[str]) -> csr_array:
+        """Unit TF-IDF rows over every n-gram, seen or not."""
+        weighted = ngram_counts(texts)
+        weighted.data = (1 + np.log(weighted.data)) * self._every_idf[weighted.indices]
         lengths = np.sqrt(weighted.power(2).sum(axis=1))
-        weighted.data /= np.repeat(lengths, np.diff(counts.indptr))
+        weighted.data /= np.repeat(lengths, np.diff(weighted.indptr))
         return weighted
 
-    def __call__(self, counts: csr_array) -> csr_array:
-        """The seen columns of `weigh`. A row is short by as much as its wording is new."""
-        return self.weigh(counts)[:, self.seen]
+    @cached_property
+    def _every_idf(self) -> Floats:
+        idf = np.full(2**BITS, self.unseen_idf, dtype=np.float32)
+        idf[self.seen] = self.idf
+        return idf
 
 
 def sketch(weighted: csr_array, width: int) -> Floats:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bolt_core import EncoderSpec, hookimpl
 from bolt_encoders.options import ALIASES, TfidfSettings, TransformerSettings
+from bolt_encoders.training.options import WordSettings
 
 _SBERT = "Reimers and Gurevych, EMNLP 2019, Sentence-BERT"
 _BERT = "Devlin, Chang, Lee and Toutanova, NAACL 2019, BERT"
@@ -42,4 +43,10 @@ def register_encoders() -> Iterator[EncoderSpec]:
         summary="Character n-grams, reduced by SVD. Any language, no download.",
         target="bolt_encoders.tfidf:TfidfEncoder",
         settings=TfidfSettings,
+    )
+    yield EncoderSpec(
+        name="words",
+        summary="Word vectors, from a file or from a transformer's input embeddings.",
+        target="bolt_encoders.training.word_vectors:WordEncoder",
+        settings=WordSettings,
     )

@@ -8,7 +8,7 @@ from bolt_core.arrays import Floats
 from bolt_core.digest import content_order
 from bolt_core.encoder import Encoder
 from bolt_core.errors import BoltError
-from bolt_encoders.ngrams import NgramWeights, ngram_counts, sketch
+from bolt_encoders.ngrams import NgramWeights, sketch
 from bolt_encoders.options import TfidfSettings
 from bolt_encoders.vectors import unit
 
@@ -30,13 +30,11 @@ class TfidfEncoder(Encoder[TfidfSettings]):
         from sklearn.utils.extmath import randomized_svd
 
         distinct = list(set(texts))
-        counts = ngram_counts(
-            [distinct[row] for row in content_order(distinct)[:_MOST_FITTED_TEXTS]]
-        )
-        if not counts.nnz:
+        sample = [distinct[row] for row in content_order(distinct)[:_MOST_FITTED_TEXTS]]
+        self.weights_ = NgramWeights.fit(sample, _MOST_NGRAMS)
+        if not len(self.weights_.seen):
             raise BoltError("The texts hold no words to learn from.")
-        self.weights_ = NgramWeights.fit(counts, _MOST_NGRAMS)
-        seen = self.weights_(counts)
+        seen = self.weights_(sample)[:, self.weights_.seen]
         rank = min(self.settings.dimensions // 2, *seen.shape)
         self.directions_ = randomized_svd(seen, rank, n_iter=2, random_state=0)[2].T.copy()
 
@@ -47,7 +45,7 @@ class TfidfEncoder(Encoder[TfidfSettings]):
         vectors = np.empty((len(texts), self.settings.dimensions), dtype=np.float32)
         for start in range(0, len(texts), _TEXTS_A_BLOCK):
             block = slice(start, start + _TEXTS_A_BLOCK)
-            weighted = self.weights_.weigh(ngram_counts(texts[block]))
+            weighted = self.weights_(texts[block])
             leading = weighted[:, self.weights_.seen] @ self.directions_
             left_out = np.sqrt(np.maximum(1 - (leading**2).sum(axis=1, keepdims=True), 0))
             rest = 0.5 * left_out * unit(sketch(weighted, self.settings.dimensions - rank))

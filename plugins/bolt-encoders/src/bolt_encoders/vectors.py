@@ -24,3 +24,11 @@ def class_means(vectors: Floats, labels: Ints, count: int) -> Floats:
     sizes = np.maximum(np.bincount(labels, minlength=count), 1).astype(vectors.dtype)
     means: Floats = membership(labels, count) @ vectors / sizes[:, None]
     return means
+
+
+def rank_within(labels: Ints) -> Ints:
+    """For each row, how many earlier rows have its label."""
+    order = np.argsort(labels, kind="stable")
+    ranks = np.empty(len(labels), dtype=np.int64)
+    ranks[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return ranks

@@ -24,7 +24,7 @@ def register_methods() -> Iterator[MethodSpec]:
     yield MethodSpec(
         name="ostc-fast",
         task="ostc",
-        summary="Whitened prototypes, neighbours and n-grams, calibrated. Trains no encoder.",
+        summary="Kernel ridge regression on embeddings and n-grams. Trains no encoder.",
         target="bolt_ostc.fast:OstcFast",
         settings=FastSettings,
         default=True,

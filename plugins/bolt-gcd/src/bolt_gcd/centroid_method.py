@@ -1,0 +1,77 @@
+"""What methods that end in features and cluster centres have in common."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from bolt_core.arrays import Floats, Ints
+from bolt_core.encoder import S
+from bolt_core.errors import BoltError
+from bolt_core.method import GcdMethod
+from bolt_core.predictions import NONE, ClusterPrediction
+from bolt_core.training_set import TrainingSet
+from bolt_encoders.vectors import class_means
+
+_TRANSDUCTIVE_RESTARTS = 10
+
+
+class CentroidMethod(GcdMethod[S]):
+    """`known_` holds the known class that each of `centres_` stands for, or `NONE`."""
+
+    centres_: Floats
+    known_: Ints
+
+    @abstractmethod
+    def features(self, texts: Sequence[str]) -> Floats: ...
+
+    def affinities(self, features: Floats) -> Floats:
+        """A row belongs to the cluster of its highest affinity: by default, the nearest centre."""
+        closeness: Floats = features @ self.centres_.T - (self.centres_**2).sum(axis=1) / 2
+        return closeness
+
+    def predict(self, texts: Sequence[str]) -> ClusterPrediction:
+        clusters = self.affinities(self.features(texts)).argmax(axis=1)
+        return ClusterPrediction(clusters, self.known_[clusters])
+
+    def recluster(self, texts: Sequence[str]) -> ClusterPrediction:
+        features = self.features(texts)
+        count = min(len(self.centres_), len(texts))
+        centres, clusters = kmeans(features, count, self.seed, _TRANSDUCTIVE_RESTARTS)
+        matched = match_centres(centres, self.centres_)
+        return ClusterPrediction(
+            clusters, np.where(matched == NONE, NONE, self.known_[matched])[clusters]
+        )
+
+    def given_count(self, data: TrainingSet, rows: int) -> int | None:
+        """The class count that the method was told, checked against the rows that it has."""
+        count = data.class_count
+        if rows < max(count or 0, 2):
+            raise BoltError(f"{rows} distinct texts are too few to form {count or 'any'} clusters.")
+        if count is not None and count < data.n_known:
+            raise BoltError(
+                f"There are {data.n_known} known classes, so {count} in all is too few."
+            )
+        return count
+
+    def name_centres(self, features: Floats, labels: Ints, n_known: int) -> None:
+        """Set `known_` by pairing the known classes' means with `centres_`."""
+        self.known_ = match_centres(self.centres_, class_means(features, labels, n_known))
+
+
+def kmeans(rows: Floats, count: int, seed: int, restarts: int) -> tuple[Floats, Ints]:
+    """Centres, and each row's cluster."""
+    from sklearn.cluster import KMeans
+
+    fitted = KMeans(count, n_init=restarts, random_state=seed).fit(rows)
+    return fitted.cluster_centers_, fitted.labels_.astype(np.int64)
+
+
+def match_centres(centres: Floats, others: Floats) -> Ints:
+    """For each centre, its partner among `others` at the least total distance, or `NONE`."""
+    squares = (centres**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * centres @ others.T
+    own, partners = linear_sum_assignment(np.sqrt(np.maximum(squares, 0)))
+    matched = np.full(len(centres), NONE)
+    matched[own] = partners
+    return matched

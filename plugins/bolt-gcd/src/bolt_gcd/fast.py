@@ -1,0 +1,102 @@
+"""`gcd-fast`: cluster, learn a metric from the clusters, and cluster again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bolt_core.arrays import Floats, Ints
+from bolt_core.predictions import NONE
+from bolt_core.training_set import TrainingSet
+from bolt_encoders.neighbours import nearest
+from bolt_encoders.vectors import class_means, rank_within, unit
+from bolt_encoders.whitening import within_class_whitening
+from bolt_gcd.balancing import balanced_kmeans
+from bolt_gcd.centroid_method import CentroidMethod
+from bolt_gcd.class_count import estimate_class_count
+from bolt_gcd.options import FastSettings
+from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
+from bolt_gcd.space import Space
+from bolt_gcd.ward import agglomerate, small_groups
+
+_SHRINKAGE_ON_LABELS, _SHRINKAGE_ON_CLUSTERS = 0.7, 0.4
+_ROUNDS_FROM_SCRATCH = 2
+_GROUPS_A_CLUSTER = 6
+_VOTERS, _VOTE_SHARPNESS, _VOTE_WEIGHT = 10, 10.0, 0.2
+
+
+class GcdFast(CentroidMethod[FastSettings]):
+    space_: Space
+    whitening_: Floats
+    rows_: Floats
+    clusters_: Ints
+
+    def fit(self, data: TrainingSet) -> None:
+        rng = np.random.default_rng(self.seed)
+        texts, labels = _pool(data, self.settings.most_rows, rng)
+        self.encoder.fit(texts)
+        vectors = self.encoder.encode(texts)
+        self.space_ = Space.fit(texts, vectors, self.settings.wording)
+        plain = self.space_(texts, vectors)
+
+        count, clusters = self.given_count(data, len(texts)), labels
+        neighbours = neighbour_count(len(texts), count or data.n_known)
+        for round_ in range(self.settings.rounds):
+            placed = clusters != NONE
+            shrinkage = _SHRINKAGE_ON_CLUSTERS if round_ else _SHRINKAGE_ON_LABELS
+            # Clusters of a few rows fit their own noise, so small data is whitened less.
+            shrinkage = max(shrinkage, 1 - len(texts) / (2 * plain.shape[1]))
+            self.whitening_ = within_class_whitening(plain[placed], clusters[placed], shrinkage)
+            self.rows_ = unit(plain @ self.whitening_)
+            if round_ < _ROUNDS_FROM_SCRATCH:
+                walk = neighbour_walk(self.rows_, neighbours)
+            smoothed = smooth(self.rows_, walk)
+            if count is None:
+                count = self.details["estimated-classes"] = estimate_class_count(
+                    smoothed, labels, rng
+                )
+            if round_ < _ROUNDS_FROM_SCRATCH:
+                clusters = _ward_start(smoothed, labels, count, rng)
+            clusters = balanced_kmeans(smoothed, labels, clusters, self.settings.balance)
+
+        self.clusters_ = np.unique(clusters, return_inverse=True)[1]
+        self.centres_ = unit(class_means(self.rows_, self.clusters_, self.clusters_.max() + 1))
+        self.known_ = np.arange(len(self.centres_))
+        self.known_[data.n_known :] = NONE
+
+    def features(self, texts: Sequence[str]) -> Floats:
+        return unit(self.space_(texts, self.encoder.encode(texts)) @ self.whitening_)
+
+    def affinities(self, features: Floats) -> Floats:
+        """Closeness to each centre, plus the votes of the nearest training rows."""
+        voters, similarities = nearest(features, self.rows_, _VOTERS)
+        votes = np.exp(_VOTE_SHARPNESS * similarities)
+        votes *= _VOTE_WEIGHT / votes.sum(axis=1, keepdims=True)
+        affinities: Floats = features @ self.centres_.T
+        np.add.at(affinities, (np.arange(len(features))[:, None], self.clusters_[voters]), votes)
+        return affinities
+
+
+def _pool(data: TrainingSet, most: int, rng: np.random.Generator) -> tuple[list[str], Ints]:
+    """Labelled rows and distinct unlabelled texts, both thinned alike if there are too many."""
+    labelled = data.labelled
+    unlabelled = list(dict.fromkeys(data.unlabelled))
+    share = most / (len(labelled) + len(unlabelled) or 1)
+    if share < 1:
+        labelled = labelled.take(rng.permutation(len(labelled)))
+        quotas = np.maximum(share * np.bincount(labelled.labels, minlength=1), 20)
+        labelled = labelled.take(
+            np.flatnonzero(rank_within(labelled.labels) < quotas[labelled.labels])
+        )
+        kept = rng.permutation(len(unlabelled))[: int(share * len(unlabelled))]
+        unlabelled = [unlabelled[row] for row in kept]
+    labels = np.concatenate([labelled.labels, np.full(len(unlabelled), NONE)])
+    return [*labelled.texts, *unlabelled], labels
+
+
+def _ward_start(rows: Floats, labels: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """A start that misses fewer classes than k-means++ does: too many clusters, merged down."""
+    free, known = labels == NONE, int(labels.max()) + 1
+    groups = labels.copy()
+    groups[free] = known + small_groups(rows[free], _GROUPS_A_CLUSTER * count, rng)
+    level = next(level for level in agglomerate(rows, groups, known) if level.count <= count)
+    return np.unique(level.owner[groups], return_inverse=True)[1]

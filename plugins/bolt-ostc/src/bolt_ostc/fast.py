@@ -1,0 +1,103 @@
+"""`ostc-fast`: kernel ridge regression on frozen embeddings and wording."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bolt_core.arrays import Floats, Ints
+from bolt_core.digest import content_order
+from bolt_core.errors import BoltError
+from bolt_core.method import OstcMethod
+from bolt_core.predictions import OpenSetPrediction
+from bolt_core.training_set import Labelled, TrainingSet
+from bolt_encoders.blend import Blend
+from bolt_encoders.duplicates import near_duplicate_groups
+from bolt_encoders.neighbours import row_blocks
+from bolt_encoders.vectors import class_means, rank_within, unit
+from bolt_ostc.calibration import HeldOut, rejection_threshold
+from bolt_ostc.kernel_ridge import KernelRidge, Problem
+from bolt_ostc.options import FastSettings
+
+_MOST_ROWS_OF_A_TEMPLATE = 8
+_MOST_CALIBRATION_ROWS = 3000
+_LEAST_LANDMARKS_A_CLASS = 5
+
+
+class OstcFast(OstcMethod[FastSettings]):
+    blend_: Blend
+    regression_: KernelRidge
+    known_scores_: Floats
+    threshold_: float
+
+    #: What the model would have said of labelled rows that it had not seen. Not saved.
+    held_out: HeldOut
+
+    def fit(self, data: TrainingSet) -> None:
+        rng = np.random.default_rng(self.seed)
+        rows, templates = _shuffled_without_floods(data.labelled, rng)
+        self.encoder.fit(rows.texts)
+        vectors = self.encoder.encode(rows.texts)
+        # With few classes their mean is much of what they are, so less of it is taken away.
+        centre = class_means(unit(vectors), rows.labels, data.n_known).mean(axis=0)
+        self.blend_ = Blend.fit(rows.texts, centre * (1 - 1 / data.n_known), self.settings.wording)
+
+        features = self.blend_(rows.texts, vectors)
+        landmarks = _choose_landmarks(rows.labels, self.settings.landmarks)
+        left_out = _calibration_sets(rows.labels, templates, landmarks)
+        problem = Problem(
+            features, rows.labels, left_out, self.settings.sharpness, self.settings.ridge
+        )
+        self.regression_, outputs = (
+            problem.solve_with(features[landmarks]) if len(landmarks) else problem.solve()
+        )
+        self.known_scores_ = _unknown_score(outputs)
+        self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
+        truth = rows.labels[[members[0] for members in left_out]]
+        self.held_out = HeldOut(truth, self._decide(outputs))
+
+    def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
+        vectors = self.encoder.encode(texts)
+        outputs = np.empty((len(texts), self.regression_.weights.shape[1]), dtype=np.float32)
+        for block in row_blocks(len(texts), len(self.regression_.landmarks)):
+            outputs[block] = self.regression_(self.blend_(texts[block], vectors[block]))
+        return self._decide(outputs)
+
+    def _decide(self, outputs: Floats) -> OpenSetPrediction:
+        score = _unknown_score(outputs)
+        return OpenSetPrediction(outputs.argmax(axis=1), score > self.threshold_, score, outputs)
+
+
+def _unknown_score(outputs: Floats) -> Floats:
+    score: Floats = 1 - outputs.max(axis=1)
+    return score
+
+
+def _shuffled_without_floods(rows: Labelled, rng: np.random.Generator) -> tuple[Labelled, Ints]:
+    """The rows in random order, a few at most from each template, and their template ids."""
+    rows = rows.take(rng.permutation(content_order(rows.texts)))
+    templates = near_duplicate_groups(rows.texts, within=rows.labels)
+    kept = np.flatnonzero(rank_within(templates) < _MOST_ROWS_OF_A_TEMPLATE)
+    return rows.take(kept), templates[kept]
+
+
+def _choose_landmarks(labels: Ints, count: int) -> Ints:
+    """Rows to approximate with, or none where the exact solution costs no more."""
+    is_needed = rank_within(labels) < _LEAST_LANDMARKS_A_CLASS
+    count = max(count, int(is_needed.sum()))
+    return np.argsort(~is_needed, kind="stable")[: count if len(labels) > 2 * count else 0]
+
+
+def _calibration_sets(labels: Ints, templates: Ints, landmarks: Ints) -> list[Ints]:
+    """Sets of rows to leave out together, so that no row is judged by its own near-duplicate."""
+    class_sizes = np.bincount(labels)
+    for groups in (templates, np.arange(len(labels))):
+        by_group = np.argsort(groups, kind="stable")
+        # A landmark stays in the model when it is left out, which no new text can count on.
+        by_group = by_group[~np.isin(groups[by_group], groups[landmarks])]
+        sets = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
+        # Leaving out a whole class would score an unknown text, not a known one.
+        if usable := [
+            rows for rows in sets if len(rows) and len(rows) < class_sizes[labels[rows[0]]]
+        ]:
+            return usable[:_MOST_CALIBRATION_ROWS]
+    raise BoltError("Every class has one example. Setting a threshold needs a class with two.")

@@ -1,0 +1,115 @@
+"""One-against-rest kernel ridge regression, with its held-out outputs in closed form.
+
+A class's output is near 1 among its rows and falls to 0 away from every training row, so
+the highest output says both which class a text is of and whether it is of any.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bolt_core.arrays import Floats, Ints
+from bolt_encoders.neighbours import row_blocks
+from bolt_encoders.vectors import membership
+
+# Keeps the landmarks' kernel matrix positive definite in float32 when rows repeat.
+_JITTER = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRidge:
+    """Outputs are exp(sharpness * (row . landmark - 1)) @ weights, for rows of unit length."""
+
+    landmarks: Floats
+    sharpness: float
+    weights: Floats
+
+    def __call__(self, rows: Floats) -> Floats:
+        return _kernel(rows, self.landmarks, self.sharpness) @ self.weights
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Each solver returns the model, and one output for each set of rows in `left_out`.
+
+    That output is what a model fitted without the set gives for the set's first row.
+    """
+
+    rows: Floats
+    labels: Ints
+    left_out: list[Ints]
+    sharpness: float
+    ridge: float
+
+    def solve(self) -> tuple[KernelRidge, Floats]:
+        """With a landmark at every row, in time cubic in the rows."""
+        inverse = _inverse_factor(_kernel(self.rows, self.rows, self.sharpness), self.ridge)
+        weights = inverse.T @ (inverse @ self._targets(self.labels))
+        columns = inverse.T
+        errors = [
+            np.linalg.solve(columns[rows] @ columns[rows].T, weights[rows])[0]
+            for rows in self.left_out
+        ]
+        return KernelRidge(self.rows, self.sharpness, weights), self._outputs(errors)
+
+    def solve_with(self, landmarks: Floats) -> tuple[KernelRidge, Floats]:
+        """Nyström's approximation, in time linear in the rows."""
+        from scipy.linalg.blas import ssyrk
+
+        to_basis = _inverse_factor(_kernel(landmarks, landmarks, self.sharpness), _JITTER)
+        basis = np.empty((len(self.rows), len(landmarks)), dtype=np.float32)
+        for block in row_blocks(*basis.shape):
+            basis[block] = _apply(to_basis, _kernel(self.rows[block], landmarks, self.sharpness))
+        whiten = _inverse_factor(ssyrk(1, basis.T, lower=True).T, self.ridge)
+        class_sums = membership(self.labels, self.labels.max() + 1) @ basis
+        coefficients = whiten.T @ (whiten @ class_sums.T)
+
+        members = np.concatenate(self.left_out)
+        residuals = self._targets(self.labels[members]) - basis[members] @ coefficients
+        cuts = np.cumsum([len(rows) for rows in self.left_out])[:-1]
+        # Leaving out a set turns its residuals r into (I - H)^-1 r, with H its hat matrix.
+        errors = [
+            np.linalg.solve(np.eye(len(own)) - own @ own.T, residual)[0]
+            for own, residual in zip(
+                np.split(_apply(whiten, basis[members]), cuts),
+                np.split(residuals, cuts),
+                strict=True,
+            )
+        ]
+        return KernelRidge(landmarks, self.sharpness, to_basis.T @ coefficients), self._outputs(
+            errors
+        )
+
+    def _targets(self, labels: Ints) -> Floats:
+        return (labels[:, None] == np.arange(self.labels.max() + 1)).astype(np.float32)
+
+    def _outputs(self, errors: list[Floats]) -> Floats:
+        firsts = [rows[0] for rows in self.left_out]
+        return self._targets(self.labels[firsts]) - np.array(errors, dtype=np.float32)
+
+
+def _apply(lower: Floats, rows: Floats) -> Floats:
+    """rows @ lower.T at half the cost, overwriting `rows`."""
+    from scipy.linalg.blas import strmm
+
+    product: Floats = strmm(1, lower, rows.T, lower=True, overwrite_b=True).T
+    return product
+
+
+def _kernel(rows: Floats, anchors: Floats, sharpness: float) -> Floats:
+    similarities: Floats = rows @ anchors.T
+    similarities -= 1
+    similarities *= sharpness
+    return np.exp(similarities, out=similarities)
+
+
+def _inverse_factor(symmetric: Floats, added_diagonal: float) -> Floats:
+    """L^-1, where L L' is the matrix plus the diagonal. Its upper half is read and lost."""
+    from scipy.linalg import cholesky
+    from scipy.linalg.lapack import strtri
+
+    symmetric[np.diag_indices(len(symmetric))] += added_diagonal
+    # The transpose is in the memory order that LAPACK takes without a copy.
+    factor = cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
+    inverse: Floats = strtri(factor, lower=True, overwrite_c=True)[0]
+    return inverse
