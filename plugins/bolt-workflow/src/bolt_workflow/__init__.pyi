@@ -1,0 +1,2 @@
+from .auditing import Audit as Audit
+from .auditing import audit as audit
