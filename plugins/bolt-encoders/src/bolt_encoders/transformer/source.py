@@ -50,7 +50,7 @@ class ModelSource:
             path = Path(self.location, name)
             return path if path.is_file() else None
         from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
-        from huggingface_hub.errors import RemoteEntryNotFoundError
+        from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
 
         if try_to_load_from_cache(self.location, name, revision=self.revision) is _CACHED_NO_EXIST:
             return None
@@ -59,6 +59,10 @@ class ModelSource:
                 return _hub_file(self.location, self.revision, name)
             except RemoteEntryNotFoundError:
                 return None
+            except LocalEntryNotFoundError as error:
+                if _means_absent(error.__cause__):
+                    return None
+                raise
 
     def read_json(self, name: str) -> Any:
         path = self.file(name)
@@ -77,6 +81,14 @@ def hub_errors(location: str) -> Iterator[None]:
             f"Cannot load the model '{location}': {first_line(error)}\n"
             "Check its name and your connection, or use -e tfidf, which needs no download."
         ) from error
+
+
+def _means_absent(cause: BaseException | None) -> bool:
+    """A mirror answers with a bare 404, and in offline mode the cache is all that there is."""
+    from huggingface_hub.errors import OfflineModeIsEnabled
+
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    return status == 404 or isinstance(cause, OfflineModeIsEnabled)
 
 
 def _hub_file(model: str, revision: str | None, name: str) -> Path:
