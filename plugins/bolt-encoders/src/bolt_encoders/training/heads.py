@@ -1,7 +1,11 @@
 """Small layers that go on top of an encoder."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pack_padded_sequence
+
+from bolt_core.arrays import Ints
 
 
 def glorot_linear(inputs: int, outputs: int) -> nn.Linear:
@@ -20,3 +24,13 @@ class CosineHead(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.normalize(input) @ functional.normalize(self.weight).T
+
+
+def final_states(recurrent: nn.LSTM | nn.GRU, vectors: Tensor, lengths: Ints) -> Tensor:
+    """Each direction's last state, side by side. Padding is never read."""
+    packed = pack_padded_sequence(
+        vectors, torch.as_tensor(lengths), batch_first=True, enforce_sorted=False
+    )
+    _, last = recurrent(packed)
+    states: Tensor = last[0] if isinstance(recurrent, nn.LSTM) else last
+    return states.transpose(0, 1).flatten(1)

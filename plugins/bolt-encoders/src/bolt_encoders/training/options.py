@@ -1,8 +1,12 @@
-"""Settings that every trained method has. Light, so that listing methods imports no torch."""
+"""Settings of training and of word vectors. Light, so that listing them imports no torch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from bolt_core import Settings, setting
+
+#: Fewer dev rows than this choose an epoch, or place a threshold, by little more than chance.
+LEAST_DEV_ROWS = 20
 
 
 def epochs_setting(default: int) -> int:
@@ -30,3 +34,11 @@ class TrainingSettings(Settings):
     batch_size: int = batch_size_setting(32)
     accumulate: int = setting(1, "Batches whose gradients make one update.", at_least=1)
     patience: int | None = patience_setting(None)
+
+
+@dataclass(frozen=True)
+class WordSettings(Settings):
+    file: str | None = setting(None, "A text file of word vectors, in GloVe or word2vec format.")
+    model: str = setting("bert", "Without a file, use this transformer's input embeddings.")
+    revision: str | None = setting(None, "A commit, tag or branch of that model.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = setting("auto", "Where networks train and run.")

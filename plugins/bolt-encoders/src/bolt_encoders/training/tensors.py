@@ -34,12 +34,9 @@ def on_device(values: NDArray[Any], device: str | torch.device) -> Tensor:
 
 def learned_state(module: nn.Module) -> dict[str, Tensor]:
     """The live tensors that training can change: unfrozen parameters, and buffers."""
-    state = module.state_dict(keep_vars=True)
-    return {
-        name: tensor.detach()
-        for name, tensor in state.items()
-        if tensor.requires_grad or not isinstance(tensor, nn.Parameter)
-    }
+    names = {name for name, parameter in module.named_parameters() if parameter.requires_grad}
+    names.update(name for name, _ in module.named_buffers())
+    return {name: tensor for name, tensor in module.state_dict().items() if name in names}
 
 
 def as_weights(state: Mapping[str, Tensor]) -> Weights:

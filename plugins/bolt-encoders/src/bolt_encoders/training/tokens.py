@@ -1,13 +1,18 @@
 """Texts tokenised once, from which batches are cut."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from bolt_core.arrays import Flags, Ints
+from bolt_encoders.training.tensors import on_device
+
+# What one more pass through a model costs, in tokens. A GPU mostly waits for launches.
+_PASS_COSTS = {"cuda": 8_192, "mps": 1_024, "cpu": 64}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,15 @@ class Tokens:
         steps = np.arange(self.lengths.max())
         mask = steps < self.lengths[:, None]
         return self.starts[:, None] + steps * mask, mask
+
+
+def by_length(network: Callable[[Tokens], Tensor], batch: Tokens, device: str) -> Tensor:
+    """`network(batch)`, with less padding. The network must treat rows independently."""
+    groups = length_groups(batch.lengths, _PASS_COSTS[device])
+    if len(groups) == 1:
+        return network(batch)
+    outputs = torch.cat([network(batch[rows]) for rows in groups])
+    return outputs[on_device(np.argsort(np.concatenate(groups)), device)]
 
 
 def length_groups(lengths: Ints, pass_cost: int) -> list[Ints]:

@@ -13,12 +13,10 @@ from bolt_core.encoder import AnyEncoder
 from bolt_encoders.training.checkpoint import Checkpoints
 from bolt_encoders.training.failures import memory_errors
 from bolt_encoders.training.loop import B, Loop, Stage
+from bolt_encoders.training.options import LEAST_DEV_ROWS
 from bolt_encoders.training.tensors import device_for, half_precision
 from bolt_encoders.transformer.torch_engine import ATTENTION_KERNELS
 from bolt_encoders.versions import stage_version
-
-#: Fewer dev rows than this choose an epoch, or place a threshold, by little more than chance.
-LEAST_DEV_ROWS = 20
 
 
 @dataclass

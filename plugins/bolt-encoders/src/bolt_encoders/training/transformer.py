@@ -14,11 +14,9 @@ from bolt_core.progress import progress
 from bolt_encoders.training.frozen_layers import FrozenLayers, blocks_of
 from bolt_encoders.training.inference import token_batches
 from bolt_encoders.training.tensors import as_weights, half_precision, on_device
-from bolt_encoders.training.tokens import Tokens, length_groups
+from bolt_encoders.training.tokens import Tokens, by_length
 from bolt_encoders.training.tuned import TunedEncoder
 
-# What one more pass through the model costs, in tokens. A GPU mostly waits for launches.
-_PASS_COSTS = {"cuda": 8_192, "mps": 1_024, "cpu": 64}
 _MOST_FROZEN_BYTES = 2 * 10**9
 _PROBE = "How do I reset the password for my account?"
 
@@ -81,9 +79,7 @@ class TrainableTransformer(nn.Module):
         return replace(tokens, frozen=states)
 
     def forward(self, batch: Tokens) -> Tensor:
-        groups = length_groups(batch.lengths, _PASS_COSTS[self.device])
-        vectors = torch.cat([self._run(self.network, batch[rows]) for rows in groups])
-        return vectors[on_device(np.argsort(np.concatenate(groups)), self.device)]
+        return by_length(lambda group: self._run(self.network, group), batch, self.device)
 
     def token_vectors(self, batch: Tokens) -> Tensor:
         """The last layer as (text, token, width), padded on the right."""

@@ -23,6 +23,14 @@ class Tuning:
     weights: Weights = field(default_factory=dict)
 
 
+def as_transformer(encoder: AnyEncoder) -> TransformerEncoder:
+    if not isinstance(encoder, TransformerEncoder):
+        raise BoltError(
+            f"This method needs a transformer, and {encoder.name} is not one. Try -e minilm."
+        )
+    return encoder
+
+
 class TunedEncoder(TransformerEncoder):
     """`base` with a `tuning`. `changes` are to its settings, such as `cache=False`.
 
@@ -32,10 +40,7 @@ class TunedEncoder(TransformerEncoder):
     def __init__(
         self, base: AnyEncoder, tuning: Tuning, usual_length: int | None = None, **changes: Any
     ) -> None:
-        if not isinstance(base, TransformerEncoder):
-            raise BoltError(
-                f"This method needs a transformer, and {base.name} is not one. Try -e minilm."
-            )
+        base = as_transformer(base)
         if usual_length is not None and base.settings.max_length is None:
             changes["max_length"] = min(usual_length, base.tokenizer.max_length)
         super().__init__(base.name, replace(base.settings, **changes), base.language)
