@@ -29,4 +29,4 @@ class TransformerSettings(Settings):
 
 @dataclass(frozen=True)
 class TfidfSettings(Settings):
-    dimensions: int = setting(256, "Width of the vectors.", at_least=8, at_most=2048)
+    dimensions: int = setting(384, "Width of the vectors.", at_least=8, at_most=2048)

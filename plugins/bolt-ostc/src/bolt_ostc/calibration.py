@@ -1,19 +1,8 @@
 """Thresholds from the scores of known-class rows alone."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from bolt_core.arrays import Floats, Ints
-from bolt_core.predictions import OpenSetPrediction
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Predictions for known-class rows by a model that was not fitted on them."""
-
-    truth: Ints
-    prediction: OpenSetPrediction
+from bolt_core.arrays import Floats
 
 
 def rejection_threshold(known_scores: Floats, false_reject: float) -> float:

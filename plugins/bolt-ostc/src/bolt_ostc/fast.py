@@ -1,6 +1,7 @@
 """`ostc-fast`: kernel ridge regression on frozen embeddings and wording."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,13 +9,13 @@ from bolt_core.arrays import Floats, Ints
 from bolt_core.digest import content_order
 from bolt_core.errors import BoltError
 from bolt_core.method import OstcMethod
-from bolt_core.predictions import OpenSetPrediction
+from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.training_set import Labelled, TrainingSet
 from bolt_encoders.blend import Blend
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.vectors import class_means, rank_within, unit
-from bolt_ostc.calibration import HeldOut, rejection_threshold
+from bolt_ostc.calibration import rejection_threshold
 from bolt_ostc.kernel_ridge import KernelRidge, Problem
 from bolt_ostc.options import FastSettings
 
@@ -30,30 +31,35 @@ class OstcFast(OstcMethod[FastSettings]):
     threshold_: float
 
     #: What the model would have said of labelled rows that it had not seen. Not saved.
-    held_out: HeldOut
+    held_out: Outcome[OpenSetPrediction]
 
     def fit(self, data: TrainingSet) -> None:
         rng = np.random.default_rng(self.seed)
-        rows, templates = _shuffled_without_floods(data.labelled, rng)
+        # Examples of unknown texts are one more class, whose output is then dropped.
+        unknowns = data.unknown_train if self.settings.unknown_train else ()
+        rows = data.labelled + Labelled(unknowns, np.full(len(unknowns), data.n_known))
+        rows, templates = _shuffled_without_floods(rows, rng)
         self.encoder.fit(rows.texts)
         vectors = self.encoder.encode(rows.texts)
         # With few classes their mean is much of what they are, so less of it is taken away.
-        centre = class_means(unit(vectors), rows.labels, data.n_known).mean(axis=0)
+        centre = class_means(unit(vectors), rows.labels, data.n_known + 1)[:-1].mean(axis=0)
         self.blend_ = Blend.fit(rows.texts, centre * (1 - 1 / data.n_known), self.settings.wording)
 
         features = self.blend_(rows.texts, vectors)
         landmarks = _choose_landmarks(rows.labels, self.settings.landmarks)
-        left_out = _calibration_sets(rows.labels, templates, landmarks)
+        left_out = _calibration_sets(rows.labels, data.n_known, templates, landmarks)
         problem = Problem(
             features, rows.labels, left_out, self.settings.sharpness, self.settings.ridge
         )
-        self.regression_, outputs = (
+        regression, outputs = (
             problem.solve_with(features[landmarks]) if len(landmarks) else problem.solve()
         )
-        self.known_scores_ = _unknown_score(outputs)
-        self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
+        self.regression_ = replace(regression, weights=regression.weights[:, : data.n_known])
+        outputs = outputs[:, : data.n_known]
         truth = rows.labels[[members[0] for members in left_out]]
-        self.held_out = HeldOut(truth, self._decide(outputs))
+        self.known_scores_ = _unknown_score(outputs[truth < data.n_known])
+        self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
+        self.held_out = Outcome(truth, data.n_known, self._decide(outputs))
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
         vectors = self.encoder.encode(texts)
@@ -87,7 +93,7 @@ def _choose_landmarks(labels: Ints, count: int) -> Ints:
     return np.argsort(~is_needed, kind="stable")[: count if len(labels) > 2 * count else 0]
 
 
-def _calibration_sets(labels: Ints, templates: Ints, landmarks: Ints) -> list[Ints]:
+def _calibration_sets(labels: Ints, n_known: int, templates: Ints, landmarks: Ints) -> list[Ints]:
     """Sets of rows to leave out together, so that no row is judged by its own near-duplicate."""
     class_sizes = np.bincount(labels)
     for groups in (templates, np.arange(len(labels))):
@@ -96,8 +102,9 @@ def _calibration_sets(labels: Ints, templates: Ints, landmarks: Ints) -> list[In
         by_group = by_group[~np.isin(groups[by_group], groups[landmarks])]
         sets = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
         # Leaving out a whole class would score an unknown text, not a known one.
-        if usable := [
-            rows for rows in sets if len(rows) and len(rows) < class_sizes[labels[rows[0]]]
-        ]:
-            return usable[:_MOST_CALIBRATION_ROWS]
+        usable = [rows for rows in sets if len(rows) and len(rows) < class_sizes[labels[rows[0]]]]
+        known = [rows for rows in usable if labels[rows[0]] < n_known]
+        unknown = [rows for rows in usable if labels[rows[0]] == n_known]
+        if known:
+            return known[:_MOST_CALIBRATION_ROWS] + unknown[:_MOST_CALIBRATION_ROWS]
     raise BoltError("Every class has one example. Setting a threshold needs a class with two.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bolt_core import Settings, setting
+from bolt_core import Access, Settings, setting
 
 
 def false_reject_setting(default: float) -> float:
@@ -19,3 +19,7 @@ class FastSettings(Settings):
     landmarks: int = setting(
         2048, "Past twice this many rows, approximate with this many.", at_least=16, at_most=16384
     )
+    unknown_train: bool = setting(False, "Also learn from training rows of no known class.")
+
+    def extra_access(self) -> frozenset[Access]:
+        return frozenset({Access.UNKNOWN_TRAIN} if self.unknown_train else ())

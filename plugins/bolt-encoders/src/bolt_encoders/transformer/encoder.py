@@ -95,6 +95,10 @@ class TransformerEncoder(Encoder[TransformerSettings]):
 
         return SentenceNetwork(self.source, self.tokenizer.prompt_length(), **loading)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies and worker processes open their own engine, which cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_engine"}
+
     def _chunks(self, texts: list[str]) -> list[list[str]]:
         # Sorted by length, so that each chunk has few token counts and makes full batches.
         texts = sorted(texts, key=len)
