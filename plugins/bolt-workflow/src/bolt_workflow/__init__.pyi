@@ -1,2 +1,10 @@
 from .auditing import Audit as Audit
 from .auditing import audit as audit
+from .classifier import Classifier as Classifier
+from .discovery.clusters import Cluster as Cluster
+from .discovery.discovering import discover as discover
+from .discovery.folder import Discovery as Discovery
+from .estimators import ClassDiscoverer as ClassDiscoverer
+from .estimators import OpenSetClassifier as OpenSetClassifier
+from .fitting import fit as fit
+from .predicting import predict as predict

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 from bolt_core import CommandSpec, hookimpl
 
+_COMMANDS = {
+    "audit": "Find duplicates, leaks and wrong labels in a dataset.",
+    "fit": "Fit a classifier that can say unknown, from a labelled file.",
+    "predict": "Classify texts with a fitted model.",
+    "discover": "Find the new classes in unlabelled text.",
+}
+
 
 @hookimpl
 def register_commands() -> Iterator[CommandSpec]:
-    yield CommandSpec(
-        name="audit",
-        summary="Find duplicates, leaks and wrong labels in a dataset.",
-        target="bolt_workflow.cli.audit:audit",
-    )
+    for name, summary in _COMMANDS.items():
+        yield CommandSpec(name=name, summary=summary, target=f"bolt_workflow.cli.{name}:{name}")

@@ -1,0 +1,117 @@
+"""`bolt fit`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from bolt_core.cli import options
+from bolt_core.console import print_json_line, print_table, printable
+from bolt_workflow import fitting
+from bolt_workflow.classifier import Classifier
+
+_FEW_EXAMPLES = 3
+_CLASSES_NAMED = 5
+
+
+def fit(
+    file: Annotated[str, Argument(help="Texts with their labels, or - for standard input.")],
+    out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
+    false_reject: Annotated[
+        float | None,
+        Option(help=f"Share of known texts to reject. Default: {fitting.DEFAULT_FALSE_REJECT}."),
+    ] = None,
+    method: Annotated[
+        str, Option("--method", "-m", help="Any OSTC method.")
+    ] = fitting.DEFAULT_METHOD,
+    encoder: options.EncoderName = None,
+    assignments: options.Assignments = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    unknown_label: options.UnknownLabel = None,
+    turns: Annotated[
+        int | None, Option(min=0, help="Refits with classes hidden, to estimate unknown recall.")
+    ] = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Fit a classifier that can say unknown, and print what to expect of it."""
+    classifier = fitting.fit(
+        file,
+        out=out,
+        method=method,
+        encoder=encoder,
+        false_reject=false_reject,
+        settings=options.parse_assignments(assignments),
+        text_column=text_column,
+        label_column=label_column,
+        unknown_label=unknown_label,
+        turns=turns,
+        seed=seed,
+    )
+    model = classifier.model
+    if json:
+        print_json_line(
+            {
+                "model": out,
+                "method": model.spec.name,
+                "encoder": model.method.encoder.name,
+                "classes": classifier.classes,
+                "rows": model.notes["rows"],
+                **classifier.expectations,
+            }
+        )
+    else:
+        _print_inputs(classifier, out)
+        _print_expectations(classifier.expectations)
+
+
+def _print_inputs(classifier: Classifier, out: str) -> None:
+    model, rows = classifier.model, classifier.model.notes["rows"]
+    print(
+        printable(
+            f"Saved {out}: {model.spec.name} with {model.method.encoder.name}, "
+            f"{len(model.classes):,} classes from {rows['labelled']:,} labelled rows."
+        )
+    )
+    others = {
+        "marked unknown": "unknown",
+        "without a label": "unlabelled",
+        "without a text": "empty",
+    }
+    if counted := [f"{rows[key]:,} {words}" for words, key in others.items() if rows[key]]:
+        print(f"Other rows: {', '.join(counted)}.")
+    sizes = zip(model.classes, model.notes["class_sizes"], strict=True)
+    if small := [name for name, size in sizes if size < _FEW_EXAMPLES]:
+        more = f" and {len(small) - _CLASSES_NAMED} more" if len(small) > _CLASSES_NAMED else ""
+        names = ", ".join(small[:_CLASSES_NAMED])
+        print(printable(f"Under {_FEW_EXAMPLES} examples, so more often rejected: {names}{more}."))
+
+
+def _print_expectations(expected: dict[str, Any]) -> None:
+    low, high = expected["false_reject_interval"] or (0, 0)
+    lines = [
+        (
+            "Accuracy",
+            "accuracy",
+            f"of the nearest class, on {expected['held_out_rows']:,} held-out rows",
+        ),
+        ("Known texts rejected", "false_reject", f"95% interval {low:.1%} to {high:.1%}"),
+        ("Unknown texts caught", "unknown_recall", "when your classes are hidden in turn"),
+        ("Marked unknowns caught", "marked_unknown_recall", "of your own examples, held out"),
+    ]
+    if rows := [(a, f"{expected[key]:.1%}", b) for a, key, b in lines if expected[key] is not None]:
+        print()
+        print_table([""] * 3, rows, "What to expect")
+    if trade_off := expected["trade_off"]:
+        print()
+        budgets = ["--false-reject", *(f"{point['false_reject']:g}" for point in trade_off)]
+        recalls = [
+            "unknown texts caught",
+            *(f"{point['unknown_recall']:.0%}" for point in trade_off),
+        ]
+        print_table(budgets, [recalls], "Other budgets")
+    if confusions := expected["confusions"]:
+        print()
+        print_table(
+            ["class", "taken for", "rows"], [[*c.values()] for c in confusions], "Most confused"
+        )

@@ -1,0 +1,1 @@
+"""`discover`: the new classes in unlabelled text."""

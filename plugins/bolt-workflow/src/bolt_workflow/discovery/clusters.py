@@ -1,0 +1,99 @@
+"""Describes each cluster for the person who has to judge it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from bolt_core.arrays import Ints
+from bolt_core.errors import BoltError
+from bolt_core.predictions import NONE
+from bolt_core.registry import installed
+from bolt_workflow import hookspecs
+from bolt_workflow.discovery.keywords import keywords_by_cluster, name_from
+from bolt_workflow.discovery.sorting import Familiarity, Sorting
+from bolt_workflow.discovery.traffic import Traffic
+
+_EXAMPLES = 3
+_MOST_TEXTS_FOR_KEYWORDS = 300
+_EXAMPLE_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`novelty` is about 1 for old business and above 2 for a new class; None without labels."""
+
+    cluster: int
+    is_new: bool
+    size: int
+    name: str
+    keywords: list[str]
+    description: str
+    nearest_known: str | None
+    novelty: float | None
+    typical: list[str]
+    borderline: list[str]
+
+
+def describe(
+    sorting: Sorting, traffic: Traffic, classes: Sequence[str], known: Familiarity | None
+) -> list[Cluster]:
+    """New clusters, best first, then the known classes that occur, largest first."""
+    placed = sorting.cluster != NONE
+    sizes = np.bincount(sorting.cluster[placed], traffic.counts[placed], minlength=sorting.count)
+    ids = [*range(len(classes), sorting.count), *np.argsort(-sizes[: len(classes)], kind="stable")]
+    ids = [int(id_) for id_ in ids if sizes[id_]]
+    members = [np.flatnonzero(sorting.cluster == id_)[:_MOST_TEXTS_FOR_KEYWORDS] for id_ in ids]
+    keywords = keywords_by_cluster([traffic.texts_of(rows) for rows in members])
+
+    described = []
+    for id_, rows, words in zip(ids, members, keywords, strict=True):
+        sampled = np.flatnonzero(sorting.cluster[traffic.sample] == id_)
+        ranked = _most_typical_first(sampled, sorting, traffic) if len(sampled) else rows
+        examples = [text[:_EXAMPLE_CHARACTERS] for text in traffic.texts_of(ranked)]
+        is_new = id_ >= len(classes)
+        nearest_known = None if is_new else classes[id_]
+        if is_new and known is not None and len(sampled):
+            nearest_known = classes[known.class_scores_of_sample[sampled].mean(axis=0).argmax()]
+        described.append(
+            Cluster(
+                cluster=id_,
+                is_new=is_new,
+                size=int(sizes[id_]),
+                name=(name_from(words) or f"cluster {id_}") if is_new else classes[id_],
+                keywords=words,
+                description="",
+                nearest_known=nearest_known,
+                novelty=None if sorting.novelty is None else round(float(sorting.novelty[id_]), 2),
+                typical=examples[:_EXAMPLES],
+                borderline=examples[_EXAMPLES:][::-1][:_EXAMPLES],
+            )
+        )
+    return described
+
+
+def named_by_llm(
+    clusters: list[Cluster], llm: str, settings: Mapping[str, object]
+) -> list[Cluster]:
+    """Ask the plugins for names and descriptions of the new clusters."""
+    registry = installed()
+    if not getattr(getattr(registry.manager.hook, "name_clusters", None), "spec", None):
+        registry.manager.add_hookspecs(hookspecs)
+    asked = [cluster for cluster in clusters if cluster.is_new]
+    answers = registry.manager.hook.name_clusters(
+        llm=llm, settings=settings, clusters=list(map(asdict, asked))
+    )
+    if answers is None:
+        raise BoltError("--llm needs bolt-llm. In a BOLT checkout, run: pip install '.[llm]'")
+    named = {
+        cluster.cluster: replace(cluster, name=name or cluster.name, description=description)
+        for cluster, (name, description) in zip(asked, answers, strict=True)
+    }
+    return [named.get(cluster.cluster, cluster) for cluster in clusters]
+
+
+def _most_typical_first(sampled: Ints, sorting: Sorting, traffic: Traffic) -> Ints:
+    """One text of each template, by closeness to the cluster's mean."""
+    features = sorting.features[sampled]
+    rows = traffic.sample[sampled[np.argsort(-features @ features.mean(axis=0), kind="stable")]]
+    return rows[np.sort(np.unique(traffic.templates[rows], return_index=True)[1])]

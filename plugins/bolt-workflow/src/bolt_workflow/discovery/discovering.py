@@ -1,0 +1,167 @@
+"""Runs a discovery from the user's tables to the described clusters."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from bolt_core.building import create_method, declared_access, method_spec
+from bolt_core.encoder import AnyEncoder
+from bolt_core.errors import BoltError
+from bolt_core.predictions import NONE
+from bolt_core.progress import progress
+from bolt_core.specs import MethodSpec
+from bolt_datasets import TableSource, detect_language, open_table
+from bolt_workflow import fitting
+from bolt_workflow.discovery.clusters import describe, named_by_llm
+from bolt_workflow.discovery.folder import Discovery, check_destination
+from bolt_workflow.discovery.novelty import strangeness, surprise
+from bolt_workflow.discovery.sorting import Familiarity, sort_traffic
+from bolt_workflow.discovery.traffic import Traffic
+from bolt_workflow.examples import Examples, read_examples
+from bolt_workflow.nonsense import NonsenseFilter
+
+DEFAULT_METHOD = "gcd-fast"
+DEFAULT_MIN_SIZE = 5
+MOST_ROWS = 5_000_000
+MOST_CLUSTERS = 2_000
+_LLM_PREFIX = "llm."
+_TEXTS_A_BLOCK = 8192
+
+
+def discover(
+    data: TableSource,
+    *,
+    labeled: TableSource | None = None,
+    classes: int | None = None,
+    out: str | PathLike[str] | None = None,
+    method: str | MethodSpec = DEFAULT_METHOD,
+    encoder: str | AnyEncoder | None = None,
+    settings: Mapping[str, object] | None = None,
+    min_size: int = DEFAULT_MIN_SIZE,
+    llm: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    unknown_label: str | None = None,
+    seed: int = 0,
+) -> Discovery:
+    """Find the classes in `data` that `labeled` lacks, and write them to the folder `out`.
+
+    `classes` counts known and new classes together, and is estimated unless given. Labels in
+    `data` itself are used only if `label_column` names them and there is no `labeled`.
+    """
+    spec = method_spec(method)
+    if spec.task != "gcd":
+        raise BoltError(f"{spec.name} classifies texts, so it goes with `bolt fit -m`.")
+    if min_size < 1 or (classes is not None and not 1 <= classes <= MOST_CLUSTERS):
+        raise BoltError(
+            f"--min-size must be at least 1, and --classes from 1 to {MOST_CLUSTERS:,}."
+        )
+    settings, llm_settings = _split_settings(settings or {}, llm)
+    if llm is not None:
+        named_by_llm([], llm, llm_settings)
+
+    table = open_table(data, text_column=text_column)
+    if labeled is None and label_column is not None:
+        labeled = table.read().columns if table.path is None else table.path
+    examples = Examples()
+    if labeled is not None:
+        examples = read_examples(
+            labeled, text_column=text_column, label_column=label_column, unknown_label=unknown_label
+        )
+    folder = None if out is None else Path(out).expanduser()
+    if folder is not None:
+        check_destination(folder, [table.path, examples.path])
+
+    rows: list[str] = []
+    for batch in table.batches():
+        rows += batch.texts
+        if len(rows) > MOST_ROWS:
+            raise BoltError(f"{table.name} is over the limit of {MOST_ROWS:,} rows. Take a sample.")
+    traffic = _meaningful_traffic(rows, examples, seed)
+    if len(traffic.texts) < 2:
+        raise BoltError(f"{table.name} needs at least two different texts with words in them.")
+
+    sample = traffic.texts_of(traffic.sample)
+    language = detect_language([*sample, *examples.rows.texts])
+    clusterer = create_method(spec, encoder, settings, language=language, seed=seed)
+    known = _familiarity(traffic, examples, copy(clusterer.encoder), seed)
+    already_labelled = set(examples.rows.texts)
+    pool = replace(examples, unlabelled=tuple(t for t in sample if t not in already_labelled))
+    clusterer.fit(pool.training_set(declared_access(spec, clusterer), language, classes))
+    sorting = sort_traffic(
+        traffic,
+        clusterer,
+        known,
+        len(examples.classes),
+        min_size=min_size,
+        trusts_count=classes is not None,
+    )
+    clusters = describe(sorting, traffic, examples.classes, known)
+    if llm is not None:
+        clusters = named_by_llm(clusters, llm, llm_settings)
+
+    by_text = dict(zip(traffic.texts, sorting.cluster.tolist(), strict=True))
+    pinned = clusterer.encoder.pinned()
+    made_with = {
+        "method": spec.name,
+        "settings": clusterer.settings.as_dict(),
+        "encoder": pinned.name,
+        "encoder_settings": dict(pinned.settings),
+        "language": language,
+        "seed": seed,
+    }
+    ids = np.array([by_text.get(text, NONE) for text in rows])
+    discovery = Discovery(clusters, ids, list(examples.classes), made_with, table, data)
+    if folder is not None:
+        discovery.save(folder)
+    return discovery
+
+
+def _split_settings(
+    settings: Mapping[str, object], llm: str | None
+) -> tuple[dict[str, object], dict[str, object]]:
+    own = {key: value for key, value in settings.items() if not key.startswith(_LLM_PREFIX)}
+    for_llm = {key.removeprefix(_LLM_PREFIX): settings[key] for key in settings if key not in own}
+    if for_llm and llm is None:
+        raise BoltError("Settings that start with 'llm.' are for naming clusters. Add --llm MODEL.")
+    return own, for_llm
+
+
+def _meaningful_traffic(rows: list[str], examples: Examples, seed: int) -> Traffic:
+    distinct = list(set(rows))
+    is_nonsense = NonsenseFilter.fit(examples.rows)(distinct)
+    nonsense = {text for text, dropped in zip(distinct, is_nonsense, strict=True) if dropped}
+    return Traffic.of([text for text in rows if text not in nonsense], seed)
+
+
+def _familiarity(
+    traffic: Traffic, examples: Examples, encoder: AnyEncoder, seed: int
+) -> Familiarity | None:
+    if not examples.classes:
+        return None
+    spec = method_spec(fitting.DEFAULT_METHOD)
+    gate = fitting.fit_method(spec, examples, encoder.language, encoder, seed=seed)
+    held_out = gate.held_out  # type: ignore[attr-defined]
+    known_scores = strangeness(held_out.prediction)[~held_out.truly_unknown]
+    is_sampled = np.isin(np.arange(len(traffic.texts)), traffic.sample)
+    labels, surprises, class_scores = [], [], []
+    with progress("Comparing with the known classes", len(traffic.texts)) as advance:
+        for start in range(0, len(traffic.texts), _TEXTS_A_BLOCK):
+            block = slice(start, start + _TEXTS_A_BLOCK)
+            answer = gate.predict(traffic.texts[block])
+            labels.append(answer.label)
+            surprises.append(surprise(strangeness(answer), known_scores))
+            class_scores.append(answer.class_scores[is_sampled[block]])
+            advance(len(answer.score))
+    known = Familiarity(np.concatenate(labels), np.concatenate(surprises), np.vstack(class_scores))
+
+    # A text that the user labelled keeps its label.
+    given = dict(zip(examples.rows.texts, examples.rows.labels, strict=True))
+    for row, text in enumerate(traffic.texts):
+        if text in given:
+            known.label[row], known.surprise[row] = given[text], 0
+    return known

@@ -1,0 +1,107 @@
+"""A discovery, and the folder that holds it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bolt_core.arrays import Ints
+from bolt_core.atomic import atomic_path
+from bolt_core.errors import BoltError
+from bolt_core.predictions import NONE
+from bolt_datasets import Table, add_columns, table_writer
+from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.records import as_records
+
+DISCOVERY_FORMAT = 1
+SUMMARY, ASSIGNMENTS, CLUSTERS = "discovery.json", "assignments.csv", "clusters.csv"
+
+
+@dataclass(frozen=True, eq=False)
+class Discovery:
+    """`cluster` has an id for each input row, or -1. Ids under `len(classes)` are known classes."""
+
+    clusters: list[Cluster]
+    cluster: Ints
+    classes: list[str]
+    made_with: dict[str, Any]
+    table: Table
+    source: Any = None
+
+    @property
+    def new_clusters(self) -> list[Cluster]:
+        return [cluster for cluster in self.clusters if cluster.is_new]
+
+    @property
+    def rows(self) -> dict[str, int]:
+        """How many input rows went where."""
+        new, unassigned = (
+            int((self.cluster >= len(self.classes)).sum()),
+            int((self.cluster == NONE).sum()),
+        )
+        return {"new": new, "known": len(self.cluster) - new - unassigned, "unassigned": unassigned}
+
+    def assignments(self) -> Any:
+        """Each input row with `cluster`, `is_new` and `cluster_name`: dicts, or a data frame."""
+        return as_records(self._batches(), like=self.source)
+
+    def save(self, folder: Path) -> None:
+        check_destination(folder, [self.table.path])
+        with atomic_path(folder) as draft:
+            draft.mkdir()
+            with table_writer(draft / ASSIGNMENTS) as writer:
+                for columns in self._batches():
+                    writer.write(columns)
+            with table_writer(draft / CLUSTERS) as writer:
+                names = [field.name for field in fields(Cluster)]
+                writer.write(
+                    {name: [_cell(name, getattr(c, name)) for c in self.clusters] for name in names}
+                )
+            summary = {
+                "format": DISCOVERY_FORMAT,
+                **self.made_with,
+                "text_column": self.table.text_column,
+                "rows": self.rows,
+                "classes": self.classes,
+                "clusters": list(map(asdict, self.clusters)),
+            }
+            (draft / SUMMARY).write_text(json.dumps(summary, indent=2), encoding="utf-8")
+
+    def _batches(self) -> Iterator[dict[str, list[Any]]]:
+        names = {cluster.cluster: cluster.name for cluster in self.clusters}
+        start = 0
+        for batch in self.table.batches():
+            ids = self.cluster[start : start + len(batch)]
+            start += len(batch)
+            if start > len(self.cluster):
+                break
+            ours = {
+                "cluster": ids.tolist(),
+                "is_new": np.greater_equal(ids, len(self.classes)).tolist(),
+                "cluster_name": [names.get(id_) for id_ in ids.tolist()],
+            }
+            yield add_columns(batch.columns, ours)
+        if start != len(self.cluster):
+            raise BoltError(f"{self.table.name} changed while it was being read. Run again.")
+
+
+def check_destination(folder: Path, inputs: list[Path | None]) -> None:
+    """Refuse a path that holds an input, or anything but an earlier discovery."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise BoltError(f"{folder} is a file, and a discovery is a folder. Choose another path.")
+    if any(path and path.resolve().is_relative_to(folder.resolve()) for path in inputs):
+        raise BoltError(f"{folder} holds an input file. Choose another folder for the output.")
+    ours = {SUMMARY, ASSIGNMENTS, CLUSTERS} if (folder / SUMMARY).is_file() else set()
+    if others := sorted({path.name for path in folder.iterdir()} - ours):
+        raise BoltError(f"{folder} holds {others[0]}, which would be lost. Choose another folder.")
+
+
+def _cell(column: str, value: object) -> object:
+    if not isinstance(value, list):
+        return value
+    return (", " if column == "keywords" else " | ").join(" ".join(item.split()) for item in value)

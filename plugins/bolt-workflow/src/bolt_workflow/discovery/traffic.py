@@ -1,0 +1,50 @@
+"""The texts to sort, with repeats folded, and a sample of them to learn from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bolt_core.arrays import Ints
+from bolt_core.digest import content_order
+from bolt_encoders.duplicates import near_duplicate_groups
+from bolt_encoders.vectors import rank_within
+
+_MOST_SAMPLED = 20_000
+_MOST_SAMPLED_OF_A_TEMPLATE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """Distinct `texts`, how often each occurs, and which near-duplicates share a template."""
+
+    texts: list[str]
+    counts: Ints
+    templates: Ints
+    sample: Ints
+
+    @classmethod
+    def of(cls, rows: Sequence[str], seed: int) -> Self:
+        counts = Counter(rows)
+        distinct = list(counts)
+        rng = np.random.default_rng(seed)
+        texts = [distinct[row] for row in rng.permutation(content_order(distinct)).astype(int)]
+        repeats = np.array([counts[text] for text in texts], dtype=np.int64)
+        templates = near_duplicate_groups(texts)
+        # Neither a flood of one message may fill the sample, nor may chance leave it out.
+        candidates = np.flatnonzero(rank_within(templates) < _MOST_SAMPLED_OF_A_TEMPLATE)
+        weights = np.bincount(templates, repeats)[templates[candidates]]
+        lots = rng.exponential(size=len(candidates)) / np.maximum(
+            weights / _MOST_SAMPLED_OF_A_TEMPLATE, 1
+        )
+        return cls(texts, repeats, templates, np.sort(candidates[np.argsort(lots)[:_MOST_SAMPLED]]))
+
+    def texts_of(self, rows: Ints) -> list[str]:
+        return [self.texts[row] for row in rows]
+
+    @property
+    def template_sizes(self) -> Ints:
+        """For each text, the rows that share its template."""
+        return np.bincount(self.templates, self.counts).astype(np.int64)[self.templates]

@@ -1,0 +1,134 @@
+"""scikit-learn estimators. `X` is a sequence of texts, or a table of one column."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from bolt_datasets import open_table
+from bolt_workflow import fitting
+from bolt_workflow.discovery import discovering
+
+
+class _TakesTexts:
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`bolt fit` as an estimator.
+
+    `unknown_label` is predicted for a rejected text, and marks examples of unknown texts in `y`.
+    Unless given, it is "unknown" for labels that are text and -1 for numbers.
+    """
+
+    def __init__(
+        self,
+        method: str = fitting.DEFAULT_METHOD,
+        encoder: str | None = None,
+        false_reject: float | None = None,
+        unknown_label: Any = None,
+        settings: Mapping[str, object] | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.method = method
+        self.encoder = encoder
+        self.false_reject = false_reject
+        self.unknown_label = unknown_label
+        self.settings = settings
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        y = column_or_1d(y)
+        default = -1 if y.dtype.kind in "iufb" else "unknown"
+        self.unknown_label_ = default if self.unknown_label is None else self.unknown_label
+        values, ids = np.unique(y, return_inverse=True)
+        unknown = [
+            str(i) for i, value in enumerate(values.tolist()) if value == self.unknown_label_
+        ]
+        self.classifier_ = fitting.fit(
+            _texts(X),
+            ids.astype(str).tolist(),
+            method=self.method,
+            encoder=self.encoder,
+            false_reject=self.false_reject,
+            settings=self.settings,
+            unknown_label=unknown[0] if unknown else None,
+            turns=0,
+            seed=self.random_state,
+        )
+        self._labels = values[np.array(self.classifier_.classes, dtype=int)]
+        self.classes_ = np.sort(self._labels)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        labels = self._decide(X).label
+        choices = [*self._labels.tolist(), self.unknown_label_]
+        is_mixed = len({isinstance(choice, str) for choice in choices}) > 1
+        return np.array(choices, dtype=object if is_mixed else None)[labels]
+
+    def decision_function(self, X: Any) -> Any:
+        """A score for each of `classes_`; with two classes, one margin for the second."""
+        scores = self._decide(X).class_scores[:, np.argsort(self._labels)]
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def unknown_score(self, X: Any) -> Any:
+        """Higher means more unknown."""
+        return self._decide(X).score
+
+    def _decide(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self.classifier_.decide(_texts(X))
+
+
+class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """`bolt discover` as an estimator. In `y`, None or -1 marks an unlabelled text.
+
+    `labels_` holds each text's cluster, or -1, and `clusters_` their descriptions.
+    """
+
+    def __init__(
+        self,
+        n_classes: int | None = None,
+        method: str = discovering.DEFAULT_METHOD,
+        encoder: str | None = None,
+        min_size: int = discovering.DEFAULT_MIN_SIZE,
+        settings: Mapping[str, object] | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.n_classes = n_classes
+        self.method = method
+        self.encoder = encoder
+        self.min_size = min_size
+        self.settings = settings
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        texts = _texts(X)
+        labels = [] if y is None else [None if label == -1 else label for label in y]
+        has_labels = any(label is not None for label in labels)
+        found = discovering.discover(
+            texts,
+            labeled={"text": texts, "label": labels} if has_labels else None,
+            classes=self.n_classes,
+            method=self.method,
+            encoder=self.encoder,
+            settings=self.settings,
+            min_size=self.min_size,
+            seed=self.random_state,
+        )
+        self.labels_, self.clusters_ = found.cluster, found.clusters
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None) -> Any:
+        # The inherited one does not pass `y` on.
+        return self.fit(X, y).labels_
+
+
+def _texts(X: Any) -> list[str]:
+    return open_table(column_or_1d(np.asarray(X, dtype=object)).tolist()).read().texts

@@ -1,0 +1,104 @@
+"""A user's labelled rows, and the TrainingSet made of them."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bolt_core.access import Access
+from bolt_core.errors import BoltError
+from bolt_core.protocol import hold_out_dev
+from bolt_core.training_set import Labelled, TrainingSet
+from bolt_datasets import TableSource, check_unknown_label, open_table
+
+MOST_CLASSES = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Each input row is in `rows`, `unknown` or `unlabelled`, or is counted in `empty`."""
+
+    classes: tuple[str, ...] = ()
+    rows: Labelled = field(default_factory=Labelled)
+    unknown: tuple[str, ...] = ()
+    unlabelled: tuple[str, ...] = ()
+    empty: int = 0
+    path: Path | None = None
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "labelled": len(self.rows),
+            "unknown": len(self.unknown),
+            "unlabelled": len(self.unlabelled),
+            "empty": self.empty,
+        }
+
+    def training_set(
+        self, access: Collection[Access], language: str, class_count: int | None = None
+    ) -> TrainingSet:
+        if Access.TEST_TEXTS in access:
+            raise BoltError("These settings need the test texts, so they work in `bolt run` only.")
+        if {Access.UNKNOWN_TRAIN, Access.UNKNOWN_DEV} & set(access) and not self.unknown:
+            raise BoltError("This method needs examples of unknown texts. Give --unknown-label.")
+        needs_both = {Access.UNKNOWN_TRAIN, Access.UNKNOWN_DEV} <= set(access)
+        offered: dict[Access, Any] = {
+            Access.UNLABELLED: self.unlabelled,
+            Access.CLASS_COUNT: class_count,
+            Access.LABEL_NAMES: self.classes,
+            Access.UNKNOWN_TRAIN: self.unknown[::2] if needs_both else self.unknown,
+            Access.UNKNOWN_DEV: self.unknown[1::2] if needs_both else self.unknown,
+        }
+        train, dev = hold_out_dev(self.rows)
+        return TrainingSet(
+            train=train,
+            dev=dev,
+            n_known=len(self.classes),
+            language=language,
+            granted={kind: value for kind, value in offered.items() if kind in access},
+        )
+
+
+def read_examples(
+    data: TableSource,
+    labels: Iterable[Any] | None = None,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    unknown_label: str | None = None,
+) -> Examples:
+    """Read a table with a label column, or texts with their `labels` beside them."""
+    if labels is not None:
+        texts, labels = open_table(data, text_column=text_column).read().texts, list(labels)
+        if len(texts) != len(labels):
+            raise BoltError(f"Got {len(texts)} texts but {len(labels)} labels.")
+        data, text_column, label_column = {"text": texts, "label": labels}, None, None
+    table = open_table(data, text_column=text_column, label_column=label_column, labels="required")
+    batch = table.read()
+    unknown_label = check_unknown_label(unknown_label, batch.labels)
+    filled = [(text, label) for text, label in zip(batch.texts, batch.labels, strict=True) if text]
+    known = [(text, label) for text, label in filled if label and label != unknown_label]
+    classes = _checked_classes([label for _, label in known], table.name, table.label_column)
+    ids = {name: index for index, name in enumerate(classes)}
+    return Examples(
+        classes,
+        Labelled(tuple(text for text, _ in known), np.array([ids[label] for _, label in known])),
+        tuple(text for text, label in filled if label and label == unknown_label),
+        tuple(text for text, label in filled if not label),
+        len(batch) - len(filled),
+        table.path,
+    )
+
+
+def _checked_classes(labels: Sequence[str], source: str, column: str | None) -> tuple[str, ...]:
+    sizes = Counter(labels)
+    if not sizes:
+        raise BoltError(f"{source} has no row with both a text and a label in '{column}'.")
+    if len(sizes) > MOST_CLASSES:
+        raise BoltError(
+            f"'{column}' in {source} has {len(sizes):,} different labels, and the limit is "
+            f"{MOST_CLASSES:,}. If that is the wrong column, give --label-column."
+        )
+    return tuple(sorted(sizes))

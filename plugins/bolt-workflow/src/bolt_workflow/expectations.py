@@ -1,0 +1,178 @@
+"""What a fitted classifier can be expected to do, estimated from its own examples."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bolt_core.arrays import Floats, Ints
+from bolt_core.method import AnyMethod
+from bolt_core.predictions import OpenSetPrediction, Outcome
+from bolt_core.progress import progress
+from bolt_core.protocol import hold_out_dev
+from bolt_core.training_set import Labelled
+from bolt_encoders.vectors import rank_within
+from bolt_ostc.calibration import rejection_threshold
+from bolt_workflow.examples import Examples
+
+_BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2)
+_SHARE_HIDDEN = 0.2
+_MOST_ROWS_A_TURN = 3000
+_CONFUSIONS_KEPT = 5
+
+HeldOut = Outcome[OpenSetPrediction]
+
+
+@dataclass(frozen=True)
+class Confusion:
+    label: str
+    taken_for: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    false_reject: float
+    unknown_recall: float
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """Shares from 0 to 1, or None where the examples or the method give no estimate.
+
+    `accuracy` is that of the nearest class, before any rejection. `unknown_recall` comes from
+    hiding classes, and `marked_unknown_recall` from rows marked with the unknown label.
+    """
+
+    held_out_rows: int
+    accuracy: float | None
+    false_reject: float | None
+    false_reject_interval: tuple[float, float] | None
+    unknown_recall: float | None
+    marked_unknown_recall: float | None
+    trade_off: list[TradeOff]
+    confusions: list[Confusion]
+
+
+@dataclass(frozen=True, eq=False)
+class _Turn:
+    """One refit. `held_out` has the original class ids."""
+
+    known_scores: Floats | None
+    hidden: OpenSetPrediction
+    held_out: HeldOut
+
+
+def estimate(
+    fitted: AnyMethod,
+    examples: Examples,
+    refit: Callable[[Examples], AnyMethod],
+    turns: int | None,
+    gives_class: bool,
+) -> Expectations:
+    """Use the method's own `held_out` outcome if it has one, and else rows kept from refits."""
+    held_out: HeldOut | None = getattr(fitted, "held_out", None)
+    if turns is None:
+        # A method without closed-form held-out predictions trains, so a turn is costly.
+        turns = 1 if held_out is None else round(1 / _SHARE_HIDDEN)
+    done = _take_turns(examples, refit, turns, fitted.seed, keeps_rows_back=held_out is None)
+    if held_out is None and done:
+        held_out = done[0].held_out
+
+    truth, nearest, marked = np.zeros(0, dtype=int), np.zeros(0, dtype=int), np.zeros(0, dtype=bool)
+    rejected = marked
+    if held_out is not None:
+        known, answer = ~held_out.truly_unknown, held_out.prediction
+        truth, nearest = held_out.truth[known], answer.nearest[known]
+        rejected, marked = answer.is_unknown[known], answer.is_unknown[~known]
+    if not len(marked) and examples.unknown:
+        marked = fitted.predict(examples.unknown).is_unknown
+    rate, interval = _false_rejection(fitted, rejected)
+    return Expectations(
+        held_out_rows=len(truth),
+        accuracy=_share([truth == nearest]) if gives_class else None,
+        false_reject=rate,
+        false_reject_interval=interval,
+        unknown_recall=_share([turn.hidden.is_unknown for turn in done]),
+        marked_unknown_recall=_share([marked]),
+        trade_off=_trade_off(done),
+        confusions=_confusions(truth, nearest, examples.classes) if gives_class else [],
+    )
+
+
+def _take_turns(
+    examples: Examples,
+    refit: Callable[[Examples], AnyMethod],
+    turns: int,
+    seed: int,
+    keeps_rows_back: bool,
+) -> list[_Turn]:
+    rng = np.random.default_rng(seed)
+    rows = examples.rows.take(rng.permutation(len(examples.rows)))
+    quotas = np.bincount(rows.labels) * _MOST_ROWS_A_TURN / len(rows)
+    rows = rows.take(np.flatnonzero(rank_within(rows.labels) < np.maximum(quotas, 3)[rows.labels]))
+    count = len(examples.classes)
+    hidden_sets = np.array_split(rng.permutation(count), min(count, round(1 / _SHARE_HIDDEN)))
+    done = []
+    with progress("Hiding classes in turn", min(turns, len(hidden_sets))) as advance:
+        for hidden in hidden_sets[:turns]:
+            is_hidden = np.isin(rows.labels, hidden)
+            shown, ids = np.unique(rows.labels[~is_hidden], return_inverse=True)
+            train = Labelled(rows.take(np.flatnonzero(~is_hidden)).texts, ids)
+            train, back = hold_out_dev(train) if keeps_rows_back else (train, Labelled())
+            if np.bincount(train.labels, minlength=1).max() < 2:
+                continue
+            classes = tuple(examples.classes[index] for index in shown)
+            method = refit(replace(examples, classes=classes, rows=train))
+            answer = method.predict(back.texts + rows.take(np.flatnonzero(is_hidden)).texts)
+            kept, rest = np.split(np.arange(len(answer.score)), [len(back)])
+            of_kept = replace(answer.take(kept), nearest=shown[answer.nearest[kept]])
+            held_out = Outcome(shown[back.labels], count, of_kept)
+            done.append(_Turn(getattr(method, "known_scores_", None), answer.take(rest), held_out))
+            advance(1)
+    return done
+
+
+def _false_rejection(
+    fitted: AnyMethod, rejected: np.ndarray
+) -> tuple[float | None, tuple[float, float] | None]:
+    """The rate and its 95% interval, from the Beta law of a threshold among n scores."""
+    from scipy.special import betaincinv
+
+    scores, budget = (
+        getattr(fitted, "known_scores_", None),
+        fitted.settings.as_dict().get("false-reject"),
+    )
+    if budget == 0:
+        return 0.0, (0.0, 0.0)
+    if scores is not None and budget is not None:
+        # The threshold is at most the highest score, which a new one exceeds once in n + 1.
+        total = len(scores) + 1.0
+        above = float(np.clip(budget * total, 1, len(scores)))
+    elif len(rejected):
+        total, above = len(rejected) + 1.0, rejected.sum() + 0.5
+    else:
+        return None, None
+    low, high = betaincinv(above, total - above, [0.025, 0.975])
+    return round(above / total, 4), (round(float(low), 4), round(float(high), 4))
+
+
+def _trade_off(turns: list[_Turn]) -> list[TradeOff]:
+    scored = [(t.known_scores, t.hidden.score) for t in turns if t.known_scores is not None]
+    recalls = {
+        budget: _share([hidden > rejection_threshold(known, budget) for known, hidden in scored])
+        for budget in _BUDGETS
+    }
+    return [TradeOff(budget, recall) for budget, recall in recalls.items() if recall is not None]
+
+
+def _confusions(truth: Ints, nearest: Ints, classes: Sequence[str]) -> list[Confusion]:
+    mistakes = Counter((a, b) for a, b in zip(truth, nearest, strict=True) if a != b)
+    return [
+        Confusion(classes[a], classes[b], n) for (a, b), n in mistakes.most_common(_CONFUSIONS_KEPT)
+    ]
+
+
+def _share(flags: Sequence[np.ndarray]) -> float | None:
+    return round(float(np.concatenate(flags).mean()), 4) if sum(map(len, flags)) else None
