@@ -9,6 +9,7 @@ from bolt_core.dataset import Dataset
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
 from bolt_core.method import AnyMethod
+from bolt_core.method_file import MethodFile
 from bolt_core.registry import installed
 from bolt_core.specs import MethodSpec
 
@@ -45,12 +46,7 @@ def create_method(
     """An unfitted method. Settings that start with `encoder.` go to its encoder."""
     if not 0 <= seed < _SEED_LIMIT:
         raise BoltError(f"--seed must be from 0 to {_SEED_LIMIT - 1}, not {seed}.")
-    own, for_encoder = {}, {}
-    for key, value in (settings or {}).items():
-        if key.startswith(ENCODER_PREFIX):
-            for_encoder[key.removeprefix(ENCODER_PREFIX)] = value
-        else:
-            own[key] = value
+    own, for_encoder = split_settings(settings or {})
     parsed = spec.settings.parse(own)
     if encoder is None or isinstance(encoder, str):
         encoder = create_encoder(encoder or spec.encoder, for_encoder, language)
@@ -60,9 +56,24 @@ def create_method(
     return method
 
 
+def split_settings(settings: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
+    """The method's settings, and its encoder's without their prefix."""
+    own, for_encoder = {}, {}
+    for key, value in settings.items():
+        if key.startswith(ENCODER_PREFIX):
+            for_encoder[key.removeprefix(ENCODER_PREFIX)] = value
+        else:
+            own[key] = value
+    return own, for_encoder
+
+
 def declared_access(spec: MethodSpec, method: AnyMethod) -> set[Access]:
     return {*map(Access, spec.access), *method.settings.extra_access()}
 
 
 def method_spec(method: str | MethodSpec) -> MethodSpec:
-    return installed().method(method) if isinstance(method, str) else method
+    """A registered method by its name, or one in a file as `file.py:Class`."""
+    if not isinstance(method, str):
+        return method
+    file = MethodFile.named(method)
+    return file.spec() if file else installed().method(method)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+from traceback import extract_tb
 
 _MOST_CHOICES_LISTED = 12
 
@@ -25,3 +27,15 @@ def first_line(error: BaseException) -> str:
     """Shorten a library's error for use inside one of our messages."""
     lines = str(error).strip().splitlines()
     return lines[0] if lines else type(error).__name__
+
+
+def raised_at(error: BaseException) -> str:
+    """An error in one line, with the last place outside BOLT's core and the libraries."""
+    if isinstance(error, BoltError):
+        return first_line(error)
+    places = [
+        f" ({Path(frame.filename).name}, line {frame.lineno})"
+        for frame in extract_tb(error.__traceback__)
+        if {"site-packages", "bolt_core"}.isdisjoint(Path(frame.filename).parts)
+    ]
+    return f"{type(error).__name__}: {first_line(error)}{''.join(places[-1:])}"

@@ -3,12 +3,17 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event
+
+_HIDDEN = Event()
+#: Turns bars off for good, in a process that shares its terminal with another.
+hide = _HIDDEN.set
 
 
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances the bar. Without a total, the bar shows a count."""
-    if not sys.stderr.isatty():
+    if _HIDDEN.is_set() or not sys.stderr.isatty():
         yield lambda amount: None
         return
     from rich import progress as bars

@@ -10,12 +10,12 @@ from bolt_core.building import create_method, declared_access, load_dataset, met
 from bolt_core.dataset import Dataset
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
-from bolt_core.method import GcdMethod
+from bolt_core.method import AnyMethod, GcdMethod
 from bolt_core.predictions import Outcome
 from bolt_core.protocol import Protocol, make_split
 from bolt_core.registry import installed
 from bolt_core.result import Result
-from bolt_core.specs import MethodSpec
+from bolt_core.specs import MethodSpec, MetricSpec
 
 DEFAULT_KCR = 0.5
 DEFAULT_LAR = 1.0
@@ -60,12 +60,12 @@ def run(
     specs = installed().default_methods() if method is None else [method_spec(method)]
     loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
     if method is not None:
-        return _run_one(loaded, specs[0], **options)
-    return [_run_one(loaded, spec, **_options_for(spec, specs, options)) for spec in specs]
+        return run_one(loaded, specs[0], **options)[0]
+    return [run_one(loaded, spec, **options_for(spec, specs, options))[0] for spec in specs]
 
 
-def _options_for(spec: MethodSpec, specs: list[MethodSpec], options: RunOptions) -> RunOptions:
-    """Drop what is meant for the other methods of a run that names none."""
+def options_for(spec: MethodSpec, specs: list[MethodSpec], options: RunOptions) -> RunOptions:
+    """Drop what is meant for the other methods of a run that has several."""
 
     def setting_names(of: MethodSpec) -> set[str]:
         return {described["name"] for described in of.settings.describe()}
@@ -79,7 +79,22 @@ def _options_for(spec: MethodSpec, specs: list[MethodSpec], options: RunOptions)
     return own
 
 
-def _run_one(
+def default_kcr(dataset: Dataset, spec: MethodSpec) -> float:
+    has_own_unknowns = dataset.out_of_scope is not None and spec.task == "ostc"
+    return 1.0 if has_own_unknowns else DEFAULT_KCR
+
+
+def granted_access(
+    spec: MethodSpec, method: AnyMethod, transductive: bool, estimate_classes: bool
+) -> set[Access]:
+    """What the method sees while it fits. Re-clustering shows it the test texts afterwards."""
+    if spec.task != "gcd" and (transductive or estimate_classes):
+        option = "--transductive" if transductive else "--estimate-classes"
+        raise BoltError(f"{option} is for GCD methods, and {spec.name} is not one.")
+    return declared_access(spec, method) - ({Access.CLASS_COUNT} if estimate_classes else set())
+
+
+def run_one(
     dataset: Dataset,
     spec: MethodSpec,
     *,
@@ -93,19 +108,11 @@ def _run_one(
     settings: Mapping[str, object] | None = None,
     transductive: bool = False,
     estimate_classes: bool = False,
-) -> Result:
-    if kcr is None:
-        has_own_unknowns = dataset.out_of_scope is not None and spec.task == "ostc"
-        kcr = 1.0 if has_own_unknowns else DEFAULT_KCR
+) -> tuple[Result, Outcome[Any]]:
+    kcr = default_kcr(dataset, spec) if kcr is None else kcr
     protocol = Protocol(float(kcr), float(lar), fold, sampling, split)
-    if spec.task != "gcd" and (transductive or estimate_classes):
-        option = "--transductive" if transductive else "--estimate-classes"
-        raise BoltError(f"{option} is for GCD methods, and {spec.name} is not one.")
-
     method = create_method(spec, encoder, settings, language=dataset.language, seed=seed)
-    access = declared_access(spec, method)
-    if estimate_classes:
-        access.discard(Access.CLASS_COUNT)
+    access = granted_access(spec, method, transductive, estimate_classes)
     parts = make_split(dataset, protocol, access)
 
     started = perf_counter()
@@ -119,7 +126,8 @@ def _run_one(
 
     training = parts.training
     pinned = method.encoder.pinned()
-    return Result(
+    outcome = Outcome(parts.truth, training.n_known, prediction)
+    result = Result(
         task=spec.task,
         dataset=dataset.name,
         method=spec.name,
@@ -132,7 +140,7 @@ def _run_one(
         split=split,
         access=sorted(kind.value for kind in access),
         seconds=round(seconds, 3),
-        metrics=measure(spec, Outcome(parts.truth, training.n_known, prediction)),
+        metrics=measure(spec, outcome),
         rows={
             "train": len(training.train),
             "dev": len(training.dev),
@@ -143,10 +151,14 @@ def _run_one(
         encoder_settings=dict(pinned.settings),
         details=method.details,
     )
+    return result, outcome
+
+
+def metrics_of(spec: MethodSpec) -> list[MetricSpec]:
+    return [metric for metric in installed().metrics(spec.task) if metric.needs <= spec.gives]
 
 
 def measure(spec: MethodSpec, outcome: Outcome[Any]) -> dict[str, float]:
     """Every metric of the task that the method's outputs and these rows define."""
-    metrics = [metric for metric in installed().metrics(spec.task) if metric.needs <= spec.gives]
-    values = {metric.name: metric.load()(outcome) for metric in metrics}
+    values = {metric.name: metric.load()(outcome) for metric in metrics_of(spec)}
     return {name: round(float(value), 4) for name, value in values.items() if value is not None}

@@ -17,6 +17,11 @@ from bolt_core.specs import CommandSpec
 _CORE_COMMANDS = [
     CommandSpec(name="run", summary="Score a method on one split.", target="bolt_core.cli.run:run"),
     CommandSpec(
+        name="bench",
+        summary="Score methods on a grid of splits. Resumes where it stopped.",
+        target="bolt_core.cli.bench:bench",
+    ),
+    CommandSpec(
         name="list",
         summary="Show the installed methods, datasets, encoders and metrics.",
         target="bolt_core.cli.listing:list_",

@@ -1,0 +1,1 @@
+"""`bolt bench`: a grid of runs, the workers that do them and the folder that keeps them."""

@@ -1,0 +1,68 @@
+"""The workers of a Dask scheduler. Data goes to them, and results come back, over its links."""
+
+import logging
+import warnings
+from collections.abc import Hashable, Sequence
+from concurrent.futures import CancelledError, Future
+from typing import Any
+
+from bolt_core.benchmark.cell import Cell, PinnedDataset
+from bolt_core.benchmark.work import Finished, failure, run_cell
+from bolt_core.benchmark.workers import Workers
+from bolt_core.errors import BoltError, first_line, raised_at
+
+logger = logging.getLogger("bolt")
+
+_LOST = "The Dask scheduler stopped answering. Finished cells are saved: run again to resume."
+
+
+class DaskWorkers(Workers):
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise BoltError(
+                "--scheduler needs Dask. In a BOLT checkout, run: pip install '.[dask]'"
+            ) from None
+        try:
+            self._client: Any = Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise BoltError(f"No Dask scheduler at {address}: {first_line(error)}") from None
+        self._dataset: dict[str, Any] = {}
+
+    def available(self) -> Sequence[Hashable]:
+        """Asked each time, because a queue such as Slurm's brings and takes workers."""
+        if self._client.status != "running":
+            raise BoltError(_LOST)
+        try:
+            if not (workers := list(self._client.nthreads())):
+                logger.info("Waiting for a Dask worker.")
+                self._client.wait_for_workers(1)
+        except OSError:
+            raise BoltError(_LOST) from None
+        return workers
+
+    def submit(self, worker: Hashable, cell: Cell, dataset: PinnedDataset) -> Future[Finished]:
+        if dataset.key not in self._dataset:
+            # As a task's argument it stays with the scheduler; scattered, it dies with a worker.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                sent = self._client.submit(_same, dataset, key=f"dataset-{dataset.key}")
+            self._dataset = {dataset.key: sent}
+        executor = self._client.get_executor(pure=False, workers=[worker], allow_other_workers=True)
+        future: Future[Finished] = executor.submit(run_cell, cell, self._dataset[dataset.key])
+        return future
+
+    def collect(self, worker: Hashable, cell: Cell, future: Future[Finished]) -> Finished:
+        try:
+            return future.result()
+        except CancelledError:
+            raise BoltError(_LOST) from None
+        except Exception as error:
+            return failure(cell, raised_at(error))
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _same(dataset: PinnedDataset) -> PinnedDataset:
+    return dataset

@@ -1,0 +1,146 @@
+"""Reads a grid from a TOML file, a preset and options, and lists its combinations."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from itertools import product
+from math import prod
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from bolt_core.dataset import FOLD_COUNTS
+from bolt_core.errors import BoltError, unknown_name
+from bolt_core.runner import DEFAULT_LAR
+
+MOST_CELLS = 200_000
+PRESETS = {file.stem: file for file in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
+READING_OPTIONS = ("text_column", "label_column", "unknown_label")
+
+#: Values to combine, by the name of a `run` option. "settings" holds a mapping of more.
+Grid = dict[str, Any]
+GridSource = str | PathLike[str] | None
+
+_DEFAULTS: Grid = {
+    "dataset": "demo",
+    "method": None,
+    "encoder": None,
+    "kcr": None,
+    "lar": DEFAULT_LAR,
+    "fold": 0,
+    "seed": 0,
+    "sampling": "fold5",
+    "split": "test",
+    "transductive": False,
+    "estimate_classes": False,
+    **dict.fromkeys(READING_OPTIONS),
+}
+
+
+def read_grids(source: GridSource, options: Mapping[str, Any]) -> list[Grid]:
+    """One grid for each `[[grid]]` table. Tables override the file's top, and options all."""
+    top = _read(source) if source is not None else {}
+    tables = top.pop("grid", [{}])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise BoltError(f"In {source}, start each grid with a [[grid]] line.")
+    given = {key: value for key, value in options.items() if value is not None}
+    return [_merged(top, table, given) for table in tables]
+
+
+def values(grid: Grid, axis: str) -> list[Any]:
+    """An axis as a list. Text is split at commas, and `0-4` is a range of folds or seeds."""
+    if axis in ("fold", "seed"):
+        return [number for value in _listed(axis, grid[axis]) for number in _range(axis, value)]
+    convert: Callable[[Any], Any] = {"kcr": float, "lar": float}.get(axis, lambda value: value)
+    try:
+        return [None if value is None else convert(value) for value in _listed(axis, grid[axis])]
+    except (ValueError, TypeError):
+        raise BoltError(f"--{axis} takes numbers such as 0.25,0.5, not '{grid[axis]}'.") from None
+
+
+def combinations(grid: Grid) -> Iterator[dict[str, Any]]:
+    """The options of `run` for each cell, apart from its dataset and method."""
+    for sampling in values(grid, "sampling"):
+        fixed = {"sampling": [sampling]}
+        if grid["fold"] == "all":
+            fixed["fold"] = list(range(FOLD_COUNTS.get(sampling, 1)))
+        names = [name for name in _DEFAULTS if name not in ("dataset", "method", *READING_OPTIONS)]
+        axes = {name: fixed.get(name) or values(grid, name) for name in names}
+        sweeps = {key: _listed(key, given) for key, given in grid["settings"].items()}
+        check_size(prod(map(len, [*axes.values(), *sweeps.values()])))
+        for chosen, swept in product(product(*axes.values()), product(*sweeps.values())):
+            settings = dict(zip(sweeps, swept, strict=True))
+            yield dict(zip(axes, chosen, strict=True), settings=settings)
+
+
+def check_size(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise BoltError(f"A grid may have {MOST_CELLS:,} cells, and this one has more. Split it.")
+
+
+def _read(source: str | PathLike[str]) -> dict[str, Any]:
+    path = Path(source)
+    if not path.is_file():
+        if path.suffix or path.name != str(path):
+            raise BoltError(f"There is no file {path}.")
+        if path.name not in PRESETS:
+            raise unknown_name("preset", path.name, PRESETS)
+        path = PRESETS[path.name]
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise BoltError(f"{path} is not TOML in UTF-8: {error}.") from None
+
+
+def _merged(*layers: Mapping[str, Any]) -> Grid:
+    grid: Grid = {**_DEFAULTS, "settings": {}}
+    for layer in layers:
+        for key, value in layer.items():
+            name = "settings" if key == "set" else key.replace("-", "_")
+            if name not in grid:
+                known = [option.replace("_", "-") for option in _DEFAULTS]
+                raise unknown_name("grid option", key, [*known, "set"])
+            if name != "settings":
+                grid[name] = _checked(name, value)
+            elif isinstance(value, Mapping):
+                grid[name].update(_flattened(value))
+            else:
+                raise BoltError("Settings go in a [set] table, as KEY = VALUE.")
+    return grid
+
+
+def _checked(name: str, given: Any) -> Any:
+    if name in ("kcr", "lar", "fold", "seed"):
+        return given
+    is_switch = isinstance(_DEFAULTS[name], bool)
+    for value in _listed(name, given):
+        if isinstance(value, bool) != is_switch or isinstance(value, dict | list | float):
+            wanted = "true or false" if is_switch else "text"
+            raise BoltError(f"'{name.replace('_', '-')}' takes {wanted}, not '{value}'.")
+    return given
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads `encoder.precision` as a table in a table."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key.replace("_", "-"), value
+
+
+def _listed(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str):
+        return [part.strip().replace("\\,", ",") for part in re.split(r"(?<!\\),", given)]
+    listed = list(given) if isinstance(given, list | tuple | range) else [given]
+    if not listed:
+        raise BoltError(f"The list of values for '{name}' is empty.")
+    return listed
+
+
+def _range(axis: str, value: object) -> range:
+    ends = re.fullmatch(r"(\d{1,10})(?:-(\d{1,10}))?", str(value))
+    if not ends or not (numbers := range(int(ends[1]), int(ends[2] or ends[1]) + 1)):
+        raise BoltError(f"--{axis} takes whole numbers such as 0,1 or 0-4, not '{value}'.")
+    check_size(len(numbers))
+    return numbers

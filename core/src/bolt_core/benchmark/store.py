@@ -1,0 +1,192 @@
+"""A folder of results, and its export as one JSON Lines file.
+
+Each file is written whole or not at all, so a kill or a second writer does no harm.
+"""
+
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save as serialise
+
+from bolt_core.atomic import atomic_path
+from bolt_core.digest import content_key
+from bolt_core.errors import BoltError
+from bolt_core.predictions import ClusterPrediction, OpenSetPrediction, Outcome
+from bolt_core.result import RESULT_FORMAT
+
+logger = logging.getLogger("bolt")
+
+#: `Result.as_dict()` and more. Its "status" is "done", "failed" or "missing".
+Record = dict[str, Any]
+
+_NUMBER = (int, float)
+_REQUIRED: dict[str, Any] = {
+    **dict.fromkeys(("task", "dataset", "method", "encoder"), str),
+    **dict.fromkeys(("kcr", "lar", "fold", "seed"), _NUMBER),
+    "access": list,
+}
+_NOT_EXPORTED = ("cell", "stamp", "traceback")
+_FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.])(?:[A-Z]:\\|~?/)(?:[^/\\\n'\"]+[/\\])+")
+
+
+class Store:
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        if self.folder.is_file():
+            raise BoltError(f"{folder} is a file, and results go in a folder. Choose another.")
+
+    def get(self, cell: str) -> Record | None:
+        file = self._result(cell)
+        try:
+            return _checked(_parsed(file.read_bytes(), file), file)
+        except FileNotFoundError:
+            return None
+        except _DamagedError:
+            logger.warning("%s is damaged, so its cell counts as not run.", file)
+            return None
+
+    def put(self, record: Record, predictions: bytes | None = None) -> None:
+        # The result goes last: if it is there, its predictions are.
+        if predictions is not None:
+            _write(self._predictions(record["cell"]), predictions)
+        _write(self._result(record["cell"]), json.dumps(record).encode())
+
+    def expect(self, outlines: list[Record]) -> None:
+        """Note which cells were asked for, so that a report can say which never ran."""
+        missing = ({**outline, "status": "missing"} for outline in outlines)
+        name = content_key([outline["cell"] for outline in outlines])
+        _write(self.folder / "plans" / f"{name}.jsonl", _json_lines(missing))
+
+    def records(self) -> list[Record]:
+        planned = {
+            outline["cell"]: outline
+            for file in sorted(self.folder.glob("plans/*.jsonl"))
+            for outline in _read_lines(file)
+        }
+        cells = sorted(file.stem for file in self.folder.glob("cells/*.json"))
+        found = {cell: record for cell in cells if (record := self.get(cell))}
+        return list((planned | found).values())
+
+    def outcome(self, record: Record) -> Outcome[Any] | None:
+        """What the record's metrics were computed from, unless that has been deleted."""
+        try:
+            with safe_open(self._predictions(record["cell"]), "numpy") as file:
+                facts = file.metadata()
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except (FileNotFoundError, SafetensorError):
+            return None
+        if any(facts[part] != record["stamp"][part] for part in ("inputs", "code")):
+            return None
+        kind = OpenSetPrediction if record["task"] == "ostc" else ClusterPrediction
+        return Outcome(arrays.pop("truth"), int(facts["n_known"]), kind(**arrays))
+
+    def _result(self, cell: str) -> Path:
+        return self.folder / "cells" / f"{cell}.json"
+
+    def _predictions(self, cell: str) -> Path:
+        return self.folder / "predictions" / f"{cell}.safetensors"
+
+
+def pack_outcome(outcome: Outcome[Any], stamp: Mapping[str, str]) -> bytes:
+    columns = {f.name: getattr(outcome.prediction, f.name) for f in fields(outcome.prediction)}
+    arrays = {
+        name: np.ascontiguousarray(column)
+        for name, column in {"truth": outcome.truth, **columns}.items()
+        if column is not None
+    }
+    facts = {**stamp, "n_known": str(outcome.n_known), "format": str(RESULT_FORMAT)}
+    return serialise(arrays, facts)
+
+
+def read_results(*sources: str | PathLike[str]) -> list[Record]:
+    """The records in folders that `bench` wrote, JSON Lines files, and folders of such files."""
+    records: list[Record] = []
+    for source in map(Path, sources):
+        if not source.exists():
+            raise BoltError(f"There is no file or folder {source}.")
+        if source.is_dir():
+            found = Store(source).records()
+            found = found or [r for f in sorted(source.glob("*.jsonl")) for r in _read_lines(f)]
+        else:
+            found = list(_read_lines(source))
+        if not found:
+            raise BoltError(f"{source} holds no results. `bolt bench --out DIR` makes some.")
+        records += found
+    return records
+
+
+def export_results(records: Iterable[Record], file: str | PathLike[str]) -> None:
+    """Write records in a fixed order, without predictions or the folders of any path."""
+
+    def order(record: Record) -> list[Any]:
+        names = ("task", "method", "dataset", "encoder", "kcr", "lar", "fold", "seed")
+        return [*(record[name] for name in names), str(record.get("changed")), record["access"]]
+
+    kept = [
+        {key: _without_folders(value) for key, value in record.items() if key not in _NOT_EXPORTED}
+        for record in sorted(records, key=order)
+    ]
+    _write(Path(file), _json_lines(kept))
+
+
+class _DamagedError(BoltError):
+    pass
+
+
+def _parsed(text: bytes, place: object) -> Any:
+    try:
+        return json.loads(text.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        raise _DamagedError(f"{place} is not JSON in UTF-8.") from None
+
+
+def _checked(record: Any, place: object) -> Record:
+    if not isinstance(record, dict):
+        raise _DamagedError(f"{place} is not a result.")
+    if record.get("format", RESULT_FORMAT) not in range(RESULT_FORMAT + 1):
+        raise BoltError(
+            f"{place} has result format {record['format']}, and this BOLT reads up to "
+            f"{RESULT_FORMAT}. Upgrade BOLT to open it."
+        )
+    required = _REQUIRED
+    if record.setdefault("status", "done") == "done":
+        required = {**required, "metrics": dict, "seconds": _NUMBER}
+    for name, kind in required.items():
+        if not isinstance(record.get(name), kind):
+            raise _DamagedError(f"{place} is not a result: '{name}' is missing or malformed.")
+    if not all(isinstance(value, _NUMBER) for value in record.get("metrics", {}).values()):
+        raise _DamagedError(f"{place} has a metric that is not a number.")
+    return record
+
+
+def _read_lines(file: Path) -> Iterator[Record]:
+    with file.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            if line.strip():
+                place = f"Line {number} of {file}"
+                yield _checked(_parsed(line, place), place)
+
+
+def _json_lines(records: Iterable[Record]) -> bytes:
+    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in records).encode()
+
+
+def _write(file: Path, content: bytes) -> None:
+    with atomic_path(file) as draft:
+        draft.write_bytes(content)
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_folders(item) for item in value]
+    return _FOLDERS_OF_A_PATH.sub("", value) if isinstance(value, str) else value

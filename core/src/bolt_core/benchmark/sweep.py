@@ -1,0 +1,112 @@
+"""Runs what a folder of results still lacks."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from os import PathLike
+from time import monotonic
+from typing import Any
+
+from bolt_core.benchmark.cell import Cell
+from bolt_core.benchmark.cluster import DaskWorkers
+from bolt_core.benchmark.grid import GridSource, read_grids
+from bolt_core.benchmark.local import LocalWorkers, share_machine
+from bolt_core.benchmark.planning import plan
+from bolt_core.benchmark.store import Record, Store
+from bolt_core.benchmark.work import Finished
+from bolt_core.errors import BoltError, raised_at
+from bolt_core.progress import progress
+from bolt_core.runner import measure
+
+logger = logging.getLogger("bolt")
+
+_SECONDS_BETWEEN_LOG_LINES = 60
+
+
+def bench(
+    grid: GridSource = None,
+    *,
+    out: str | PathLike[str],
+    jobs: int = 1,
+    jobs_per_gpu: int = 1,
+    scheduler: str | None = None,
+    dry_run: bool = False,
+    redo: bool = False,
+    on_record: Callable[[Record], object] = lambda record: None,
+    **options: Any,
+) -> list[Record]:
+    """Score every cell of a grid, as `bolt bench` does, and return a record of each.
+
+    `grid` is a TOML file or a preset. `options` are those of `run`, each a value or a list.
+    A cell that fails has the status "failed"; in a dry run, one still to do has "missing".
+    """
+    if scheduler and jobs != 1:
+        raise BoltError("--jobs is for this machine. With --scheduler, start more Dask workers.")
+    store, environments = Store(out), share_machine(jobs, jobs_per_gpu)
+    planned = plan(read_grids(grid, options))
+    records: dict[str, Record] = {}
+
+    def saved(cell: Cell) -> Finished | None:
+        return None if redo else _saved(store, cell)
+
+    def finish(cell: Cell, finished: Finished) -> None:
+        record = records[cell.id] = finished.record
+        if not dry_run and record != store.get(cell.id):
+            store.put(record, finished.predictions)
+        if record["status"] == "failed":
+            logger.warning("Failed: %s: %s", describe(record), record["error"])
+        on_record(record)
+
+    for cell in planned.cells:
+        if finished := saved(cell):
+            finish(cell, finished)
+        elif dry_run:
+            finish(cell, Finished({**cell.outline, "status": "missing"}))
+    if pending := [cell for cell in planned.cells if cell.id not in records]:
+        workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(environments)
+        with closing(workers), progress("Cells", len(pending)) as advance:
+            store.expect([cell.outline for cell in planned.cells])
+            logger.info("%d cells to run, %d already done.", len(pending), len(records))
+            log = _progress_log(len(pending))
+            for cell, finished in workers.run(pending, planned.datasets, saved):
+                # Another bench on this folder may have succeeded where this one failed.
+                has_failed = finished.record["status"] == "failed"
+                finish(cell, (saved(cell) if has_failed else None) or finished)
+                advance(1)
+                log()
+    return [records[cell.id] for cell in planned.cells]
+
+
+def describe(record: Record) -> str:
+    return "{method} on {dataset}, KCR {kcr:g}, LAR {lar:g}, fold {fold}".format(**record)
+
+
+def _saved(store: Store, cell: Cell) -> Finished | None:
+    """The stored result if it still holds. New metrics are computed from its predictions."""
+    record, stamp = store.get(cell.id), cell.stamp()
+    if not record or record["status"] != "done":
+        return None
+    if record.get("stamp") == stamp:
+        return Finished(record)
+    if (outcome := store.outcome({**record, "stamp": stamp})) is None:
+        return None
+    try:
+        return Finished({**record, "metrics": measure(cell.spec, outcome), "stamp": stamp})
+    except Exception as error:
+        raise BoltError(f"A metric failed on {describe(record)}: {raised_at(error)}") from error
+
+
+def _progress_log(total: int) -> Callable[[], None]:
+    """Counts cells, and now and then logs the time left, for a job with no terminal."""
+    started = logged = monotonic()
+    done = 0
+
+    def count() -> None:
+        nonlocal done, logged
+        done += 1
+        if monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
+            logged = monotonic()
+            minutes = (logged - started) / done * (total - done) / 60
+            logger.info("%d of %d cells, about %.0f min left.", done, total, minutes)
+
+    return count
