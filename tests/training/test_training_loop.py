@@ -50,6 +50,8 @@ def test_early_stopping_restores_the_best_epoch(later_ties, epochs, kept):
     seen = []
     plan = Plan(epochs=9, learning_rate=0.1, patience=2, later_ties=later_ties)
     weights, report = regress(plan, dev_score=scripted([1, 5, 3, 5, 2, 2, 9], seen))
+    assert report.pop("dev-scores") == [1, 5, 3, 5, 2, 2, 9][:epochs]
+    assert len(report.pop("losses")) == epochs
     assert report == {"epochs": epochs, "kept-epoch": kept, "dev-score": 5}
     assert torch.equal(weights, seen[kept - 1])
 
@@ -62,7 +64,9 @@ def test_patience_waits_for_the_warm_up():
 def test_a_tiny_dev_set_chooses_nothing():
     plan = Plan(epochs=5, learning_rate=0.1, patience=1)
     _, report = regress(plan, dev_rows=19, dev_score=lambda model: 1 / 0)
-    assert report == {"epochs": 5, "kept-epoch": 5, "dev-score": None}
+    losses = report.pop("losses")
+    assert losses[-1] < losses[0]
+    assert report == {"epochs": 5, "kept-epoch": 5, "dev-score": None, "dev-scores": []}
 
 
 def test_accumulated_batches_equal_one_large_batch():

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from math import ceil, isfinite
 from typing import Any, Generic, TypeVar
 
@@ -50,7 +50,10 @@ class Stage(Generic[B]):
 
 @dataclass
 class Position:
-    """`epochs` counts those finished, and `updates` those made in the next."""
+    """`epochs` counts those finished, and `updates` those made in the next.
+
+    `losses` has each finished epoch's mean, and `loss_sum` is the next one's total so far.
+    """
 
     epochs: int = 0
     updates: int = 0
@@ -58,6 +61,9 @@ class Position:
     best_score: float | None = None
     waited: int = 0
     is_done: bool = False
+    loss_sum: float = 0.0
+    losses: list[float] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
 
 
 class Loop(Generic[B]):
@@ -116,7 +122,8 @@ class Loop(Generic[B]):
             if self._checkpoints.is_due:
                 self._save()
         self._check_loss()
-        at.epochs, at.updates = at.epochs + 1, 0
+        at.losses.append(at.loss_sum / max(updates, 1))
+        at.epochs, at.updates, at.loss_sum = at.epochs + 1, 0, 0.0
         self._judge_epoch(is_warming_up=at.epochs * updates <= self._plan.warm_up_updates(total))
 
     def _update(self, batches: Sequence[B], rate: float) -> None:
@@ -146,6 +153,7 @@ class Loop(Generic[B]):
             score = float(self._stage.dev_score())
         if not isfinite(score):
             raise diverged()
+        at.scores.append(score)
         best = at.best_score
         if best is None or score > best or (score == best and self._plan.later_ties):
             at.best_score, at.kept_epoch, at.waited = score, at.epochs, 0
@@ -167,7 +175,8 @@ class Loop(Generic[B]):
             self._save()
 
     def _check_loss(self) -> None:
-        if not isfinite(self._loss_sum.item()):
+        self._at.loss_sum += self._loss_sum.item()
+        if not isfinite(self._at.loss_sum):
             raise diverged()
         self._loss_sum.zero_()
 

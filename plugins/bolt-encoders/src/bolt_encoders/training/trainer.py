@@ -21,7 +21,7 @@ from bolt_encoders.versions import stage_version
 
 @dataclass
 class Trainer:
-    """`report` says how many epochs each stage ran and which it kept, for a result's details."""
+    """`report` has each stage's epochs, the one kept, and its curves, for a result's details."""
 
     seed: int
     device: str
@@ -41,6 +41,8 @@ class Trainer:
             "epochs": end.epochs,
             "kept-epoch": end.kept_epoch,
             "dev-score": None if end.best_score is None else round(end.best_score, 4),
+            "losses": [float(f"{loss:.4g}") for loss in end.losses],
+            "dev-scores": [round(score, 4) for score in end.scores],
         }
 
 
