@@ -1,5 +1,6 @@
 """Assembles the command line and turns errors into messages."""
 
+import io
 import logging
 import os
 import signal
@@ -38,6 +39,9 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Users' text may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Being terminated should clean up partial output just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
