@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -94,3 +95,19 @@ def tiny_transformer(tmp_path_factory):
         return str(folder)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def easy_dataset():
+    """Eight classes with four of the demo's words each, which even a tiny network learns."""
+    from bolt_core import Dataset, Rows, load_dataset
+
+    words = sorted(set(re.findall(r"[a-z]+", " ".join(load_dataset("demo").train.texts).lower())))
+    rng = random.Random(0)
+    pools = dict(zip("abcdefgh", zip(*[iter(rng.sample(words, 32))] * 4, strict=True), strict=True))
+
+    def rows(each):
+        labels = [*pools] * each
+        return Rows([" ".join(rng.choices(pools[c], k=rng.randint(3, 9))) for c in labels], labels)
+
+    return Dataset(name="easy", train=rows(48), dev=rows(12), test=rows(10), classes=[*pools])

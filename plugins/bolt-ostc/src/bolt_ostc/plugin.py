@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bolt_core import MethodSpec, MetricSpec, hookimpl
 from bolt_core.specs import Output
 from bolt_ostc.options import FastSettings
+from bolt_ostc.published.specs import PUBLISHED
 
 _METRICS: dict[str, tuple[str, set[Output], str]] = {
     "acc": ("accuracy", {"class", "decision"}, "Accuracy, with unknown as one more class."),
@@ -29,6 +30,7 @@ def register_methods() -> Iterator[MethodSpec]:
         settings=FastSettings,
         default=True,
     )
+    yield from PUBLISHED
 
 
 @hookimpl

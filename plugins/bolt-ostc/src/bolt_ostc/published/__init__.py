@@ -1,0 +1,1 @@
+"""The seven encoder methods that the BOLT paper compares."""
