@@ -1,0 +1,1 @@
+"""A language model fine-tuned with LoRA, and the detectors that share it."""

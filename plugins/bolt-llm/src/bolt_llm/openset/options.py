@@ -1,0 +1,72 @@
+"""Settings of the classifier and its detectors. Light, so that listing imports no torch."""
+
+from dataclasses import dataclass, fields
+from typing import Literal
+
+from bolt_core import Access, setting
+from bolt_encoders.training.options import (
+    TrainingSettings,
+    batch_size_setting,
+    patience_setting,
+    rate_setting,
+)
+from bolt_ostc.options import false_reject_setting
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@dataclass(frozen=True)
+class ClassifierSettings(TrainingSettings):
+    learning_rate: float = rate_setting(5e-5)
+    batch_size: int = batch_size_setting(16)
+    patience: int | None = patience_setting(3)
+    lora_rank: int = setting(8, "Rank of the adapters.", at_least=1)
+    lora_alpha: int = setting(32, "An adapter's output is scaled by this over the rank.", above=0)
+    bits: Literal["auto", 4, 32] = setting(
+        "auto", "Of the frozen weights. auto is 4 on CUDA above a billion weights, else 32."
+    )
+
+
+@dataclass(frozen=True)
+class DetectorSettings(ClassifierSettings):
+    false_reject: float = false_reject_setting(0.05)
+    threshold: Literal["dev", "test-min-max"] = setting(
+        "dev", "test-min-max rejects above the midpoint of the test scores, as BOLT's code does."
+    )
+
+    def extra_access(self) -> frozenset[Access]:
+        return frozenset({Access.TEST_TEXTS} if self.threshold == "test-min-max" else ())
+
+    def of_classifier(self) -> ClassifierSettings:
+        """The settings on which detectors must agree to share one classifier."""
+        return ClassifierSettings(
+            **{field.name: getattr(self, field.name) for field in fields(ClassifierSettings)}
+        )
+
+
+@dataclass(frozen=True)
+class OpenMaxSettings(DetectorSettings):
+    tail: int = setting(25, "Largest distances that a class's Weibull is fitted to.", at_least=2)
+    revised: int = setting(10, "How many of the highest logits are revised.", at_least=1)
+
+
+@dataclass(frozen=True)
+class SubspaceSettings(DetectorSettings):
+    dimensions: int | None = setting(
+        None, "Principal directions kept; by default half the width or the rows.", at_least=1
+    )
+
+
+@dataclass(frozen=True)
+class ReActSettings(DetectorSettings):
+    quantile: float = setting(0.9, "Features are clipped at this quantile.", above=0, at_most=1)
+
+
+@dataclass(frozen=True)
+class DiceSettings(DetectorSettings):
+    sparsity: float = setting(0.7, "Share of the head's weights dropped.", at_least=0, below=1)
+
+
+@dataclass(frozen=True)
+class GenSettings(DetectorSettings):
+    gamma: float = setting(0.1, "Exponent of the generalised entropy.", above=0)
