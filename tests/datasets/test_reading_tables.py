@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 import tracemalloc
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from bolt_core import BoltError
@@ -29,6 +32,7 @@ SAME_TABLE = {
     "old-mac.csv": CLEAN.replace("\n", "\r").encode(),
     "unicode.txt": TABBED.encode("utf-16"),
     "tabs.tsv": TABBED.encode(),
+    "comma-in-name.tsv": TABBED.replace("label", "label\tnotes, misc").encode(),
     "tabs.xls": TABBED.encode(),
     "semicolons.csv": SEMICOLONS.encode(),
     "hint.csv": f"sep=;\n{SEMICOLONS}".encode(),
@@ -199,6 +203,18 @@ def test_bad_files_name_the_cause(saved, name, content, message):
     with pytest.raises(BoltError, match=message) as raised:
         pairs(saved(content, name), labels="required")
     assert str(raised.value).count("\n") <= 1
+
+
+@given(
+    st.lists(st.sampled_from([*",;\t\"'\n\r {}[]:\0é", "text", "label", "a"]), max_size=25),
+    st.sampled_from([".csv", ".txt", ".json", ".jsonl"]),
+)
+def test_any_file_is_read_or_refused(tmp_path_factory, pieces, suffix):
+    path = tmp_path_factory.getbasetemp() / f"any{suffix}"
+    path.write_bytes("".join(pieces).encode())
+    with suppress(BoltError):
+        batch = open_table(path, labels="optional").read()
+        assert {len(values) for values in batch.columns.values()} == {len(batch)}
 
 
 def test_slips_get_a_suggestion(saved):

@@ -79,5 +79,7 @@ def test_the_command_scores_a_file(bolt, tmp_path):
     with table_writer(tmp_path / "mine.xlsx") as writer:
         writer.write({"Words": demo.texts, "Queue": demo.labels})
     columns = ("--text-column", "words", "--label-column", "queue")
-    done = bolt("run", "-d", tmp_path / "mine.xlsx", "-e", "tfidf", *columns, "--json")
+    done = bolt(
+        "run", "-d", tmp_path / "mine.xlsx", "-m", "ostc-fast", "-e", "tfidf", *columns, "--json"
+    )
     assert done.records[0]["rows"]["test"] == 12 * 6

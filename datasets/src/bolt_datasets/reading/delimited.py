@@ -13,7 +13,8 @@ from bolt_datasets.columns import Role
 from bolt_datasets.reading.grid import HEAD_ROWS, Grid, Row, find_header, note_skipped_title
 from bolt_datasets.reading.source import Source
 
-_SEPARATORS = ",;\t|"
+# Where a header holds two of these, the later one is likelier to be part of a name.
+_SEPARATORS = "\t;,|"
 _LONGEST_HEADER = 5000
 _EXCEL_HINT = re.compile(r'"?sep=."?\s*', re.IGNORECASE)
 _IDENTIFIER = re.compile(r"[\w.-]*")
@@ -119,7 +120,9 @@ class Delimited:
 
 
 def _sniff(line: str) -> type[csv.Dialect]:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
     try:
-        return csv.Sniffer().sniff(line.rstrip("\r\n"), _SEPARATORS)
+        return sniffer.sniff(line.rstrip("\r\n"), _SEPARATORS)
     except csv.Error:
         return _OneColumn
