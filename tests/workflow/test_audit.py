@@ -1,4 +1,5 @@
 import csv
+import os
 from functools import partial
 
 import pandas as pd
@@ -169,3 +170,9 @@ def test_the_command_explains_bad_input(bolt, tmp_path):
     (tmp_path / "empty.csv").touch()
     assert "is empty" in bolt("audit", tmp_path / "empty.csv", status=2).stderr
     assert "Did you mean 'banking'" in bolt("audit", "bankng", status=2).stderr
+
+
+def test_accents_print_under_an_ascii_locale(bolt):
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = bolt("audit", "-", input="café bill\ncafé bill\n", encoding="utf-8", env=environment)
+    assert r"caf\xe9 bill" in done.stdout
