@@ -1,11 +1,7 @@
-"""Single values as text, and how text is kept from running as a spreadsheet formula."""
+"""Single values as text."""
 
 import json
-import re
 import unicodedata
-
-# Apostrophes already in front count too, so that adding one can always be undone.
-_FORMULA = re.compile(r"'*(?![+-]\d*[.,]?\d+(?:[eE][+-]?\d+)?\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 
 # What word processors, phones and fixed-width exports put in place of what was typed.
 _PLAIN = str.maketrans(
@@ -45,11 +41,3 @@ def plain_text(text: str) -> str:
 def encodable(text: str) -> str:
     """Replace half an emoji, which JSON and Python can hold but UTF-8 cannot."""
     return text.encode("utf-8", "replace").decode()
-
-
-def guard_formula(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def unguard_formula(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

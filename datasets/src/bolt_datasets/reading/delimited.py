@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from bolt_core.errors import BoltError
+from bolt_core.formulas import unguard_formula
 from bolt_datasets import limits
-from bolt_datasets.cells import unguard_formula
 from bolt_datasets.columns import Role
 from bolt_datasets.reading.grid import HEAD_ROWS, Grid, Row, find_header, note_skipped_title
 from bolt_datasets.reading.source import Source

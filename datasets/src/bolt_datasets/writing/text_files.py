@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from bolt_core.console import printable
-from bolt_datasets.cells import as_text, guard_formula
+from bolt_core.formulas import guard_formula
+from bolt_datasets.cells import as_text
 from bolt_datasets.columns import Columns
 
 
