@@ -28,7 +28,7 @@ _PROVIDERS = {
         "gcd": r"gcd-.*|(pretrained-)?kmeans|deepaligned|geoid|sdc|dpn|tan",
         "llm": r"llm-.*|loop|alup",
     },
-    "command": {"workflow": r"fit|predict|discover|audit"},
+    "command": {"workflow": r"fit|predict|discover|audit", "report": r"report"},
     "dataset": {"datasets": r".*"},
     "encoder": {"encoders": r".*"},
 }

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -21,6 +21,7 @@ from bolt_core.digest import content_key
 from bolt_core.errors import BoltError
 from bolt_core.predictions import ClusterPrediction, OpenSetPrediction, Outcome
 from bolt_core.result import RESULT_FORMAT
+from bolt_core.specs import Task
 
 logger = logging.getLogger("bolt")
 
@@ -33,6 +34,7 @@ _REQUIRED: dict[str, Any] = {
     **dict.fromkeys(("kcr", "lar", "fold", "seed"), _NUMBER),
     "access": list,
 }
+_OPTIONAL_TABLES = ("metrics", "changed", "settings", "encoder_settings", "details", "stamp")
 _NOT_EXPORTED = ("cell", "stamp", "traceback")
 _FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.])(?:[A-Z]:\\|~?/)(?:[^/\\\n'\"]+[/\\])+")
 
@@ -63,7 +65,7 @@ class Store:
         """Note which cells were asked for, so that a report can say which never ran."""
         missing = ({**outline, "status": "missing"} for outline in outlines)
         name = content_key([outline["cell"] for outline in outlines])
-        _write(self.folder / "plans" / f"{name}.jsonl", _json_lines(missing))
+        _write(self.folder / "plans" / f"{name}.jsonl", _json_lines(missing).encode())
 
     def records(self) -> list[Record]:
         planned = {
@@ -124,7 +126,11 @@ def read_results(*sources: str | PathLike[str]) -> list[Record]:
 
 
 def export_results(records: Iterable[Record], file: str | PathLike[str]) -> None:
-    """Write records in a fixed order, without predictions or the folders of any path."""
+    _write(Path(file), exported(records).encode())
+
+
+def exported(records: Iterable[Record]) -> str:
+    """JSON Lines in a fixed order, without predictions or the folders of any path."""
 
     def order(record: Record) -> list[Any]:
         names = ("task", "method", "dataset", "encoder", "kcr", "lar", "fold", "seed")
@@ -134,7 +140,7 @@ def export_results(records: Iterable[Record], file: str | PathLike[str]) -> None
         {key: _without_folders(value) for key, value in record.items() if key not in _NOT_EXPORTED}
         for record in sorted(records, key=order)
     ]
-    _write(Path(file), _json_lines(kept))
+    return _json_lines(kept)
 
 
 class _DamagedError(BoltError):
@@ -162,6 +168,11 @@ def _checked(record: Any, place: object) -> Record:
     for name, kind in required.items():
         if not isinstance(record.get(name), kind):
             raise _DamagedError(f"{place} is not a result: '{name}' is missing or malformed.")
+    for name in _OPTIONAL_TABLES:
+        if not isinstance(record.get(name, {}), dict):
+            raise _DamagedError(f"{place} is not a result: '{name}' is malformed.")
+    if record["task"] not in get_args(Task):
+        raise _DamagedError(f"{place} has the unknown task '{record['task']}'.")
     if not all(isinstance(value, _NUMBER) for value in record.get("metrics", {}).values()):
         raise _DamagedError(f"{place} has a metric that is not a number.")
     return record
@@ -175,8 +186,8 @@ def _read_lines(file: Path) -> Iterator[Record]:
                 yield _checked(_parsed(line, place), place)
 
 
-def _json_lines(records: Iterable[Record]) -> bytes:
-    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in records).encode()
+def _json_lines(records: Iterable[Record]) -> str:
+    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in records)
 
 
 def _write(file: Path, content: bytes) -> None:

@@ -1,0 +1,69 @@
+"""`bolt report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bolt_core.cli import options
+from bolt_core.console import print_json_line, print_table, printable
+from bolt_core.errors import BoltError
+from bolt_report import reporting
+from bolt_report.reporting import FORMATS, TABLES
+
+
+def report(
+    sources: Annotated[
+        list[Path], Argument(help="Folders that `bolt bench` wrote, or JSON Lines files.")
+    ],
+    out: Annotated[
+        Path | None, Option("--out", "-o", help=f"Write a file: {', '.join(FORMATS)}.")
+    ] = None,
+    format: Annotated[
+        str | None, Option(help=f"One of: {', '.join(FORMATS.values())}. By default, the terminal.")
+    ] = None,
+    table: Annotated[str, Option(help=f"Only these of: {', '.join(TABLES)}.")] = "",
+    metric: Annotated[str, Option(help="The metrics to show. The first ranks.")] = "",
+    baseline: Annotated[
+        str | None, Option(help="The method to compare with the rest. By default, your best.")
+    ] = None,
+    published: Annotated[bool, Option(help="Show the papers' figures.")] = True,
+    task: Annotated[str, Option(help="Only ostc, or only gcd.")] = "",
+    dataset: Annotated[str, Option("--dataset", "-d", help="Only these datasets.")] = "",
+    method: Annotated[str, Option("--method", "-m", help="Only runs of these methods.")] = "",
+    encoder: Annotated[str, Option("--encoder", "-e", help="Only runs with these encoders.")] = "",
+    kcr: Annotated[str, Option(help="Only these known-class ratios.")] = "",
+    lar: Annotated[str, Option(help="Only these labelled ratios.")] = "",
+    fold: Annotated[str, Option(help="Only these folds.")] = "",
+    json: options.Json = False,
+) -> None:
+    """Show results as leaderboards, beside the published figures. Separate values with commas."""
+    if json and (out or format):
+        raise BoltError("--json prints the rows of the CSV. Leave out --out and --format.")
+    if out and any(out.resolve() == source.resolve() for source in sources):
+        raise BoltError(f"{out} is a source of this report, and would be lost. Choose another.")
+    filters = {"task": task, "dataset": dataset, "method": method, "encoder": encoder}
+    filters |= {"kcr": kcr, "lar": lar, "fold": fold}
+    made = reporting.report(
+        *sources,
+        metrics=_listed(metric),
+        tables=_listed(table),
+        baseline=baseline,
+        published=published,
+        **{name: _listed(given) for name, given in filters.items() if _listed(given)},
+    )
+    if json:
+        for row in made.rows():
+            print_json_line(row)
+    elif out:
+        made.save(out, format)
+    elif format not in (None, "terminal"):
+        print(made.render(str(format)), end="")
+    else:
+        for each in made.titled_tables():
+            print_table(each.header, each.rows, each.title)
+            print(*(f"  {printable(note)}\n" for note in each.notes), sep="")
+
+
+def _listed(given: str) -> list[str]:
+    return [part.strip() for part in given.split(",") if part.strip()]

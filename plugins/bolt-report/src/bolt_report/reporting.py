@@ -1,0 +1,127 @@
+"""`report`: reads results, chooses among them and lays them out."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from bolt_core.atomic import atomic_path
+from bolt_core.benchmark.store import Record, exported, read_results
+from bolt_core.errors import BoltError, unknown_name
+from bolt_report import comparisons, standings, text_formats
+from bolt_report.board import Board, boards
+from bolt_report.entries import Entry
+from bolt_report.table import Table
+
+FORMATS = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html", ".jsonl": "jsonl"}
+TABLES: dict[str, Callable[[Board, Entry], Iterable[Table]]] = {
+    "leaderboard": lambda board, _: standings.leaderboard(board),
+    "datasets": lambda board, _: standings.by_dataset(board),
+    "ratios": lambda board, _: standings.by_ratio(board),
+    "paired": comparisons.paired,
+    "best-published": comparisons.best_published,
+    "same-method": lambda board, _: comparisons.same_method(board),
+    "gaps": lambda board, _: standings.gaps(board),
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    records: Sequence[Record]
+    boards: Sequence[Board]
+    table_names: Sequence[str]
+    baseline: str | None
+
+    def tables(self, board: Board) -> Iterator[Table]:
+        order = [*board.ranked, *board.unranked]
+        chosen = [e for e in order if e.label == self.baseline]
+        chosen += [e for e in order if not e.paper and e.method == self.baseline]
+        baseline = next(iter(chosen or [entry for entry in order if not entry.paper]))
+        for name in self.table_names:
+            yield from TABLES[name](board, baseline)
+
+    def titled_tables(self) -> Iterator[Table]:
+        for board in self.boards:
+            for table in self.tables(board):
+                yield replace(table, title=f"{board.title}: {table.title}")
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """What the CSV holds: a mean for each method, setting and metric."""
+        for board in self.boards:
+            yield from text_formats.score_rows(board)
+
+    def render(self, format: str) -> str:
+        match format:
+            case "markdown" | "latex":
+                return "\n\n".join(map(getattr(text_formats, format), self.titled_tables())) + "\n"
+            case "csv":
+                return text_formats.as_csv(self.rows())
+            case "jsonl":
+                return exported(self.records)
+            case "html":
+                from bolt_report.html.page import page
+
+                return page([(board, list(self.tables(board))) for board in self.boards])
+        raise unknown_name("format", format, FORMATS.values())
+
+    def save(self, file: str | PathLike[str], format: str | None = None) -> None:
+        """By default, the file's suffix says which format."""
+        path = Path(file)
+        if path.is_dir() or (format is None and path.suffix.lower() not in FORMATS):
+            raise BoltError(f"Name a file that ends in one of {', '.join(FORMATS)}, not {path}.")
+        text = self.render(format or FORMATS[path.suffix.lower()])
+        with atomic_path(path) as draft:
+            draft.write_bytes(text.encode("utf-8", "replace"))
+
+
+def report(
+    *sources: str | PathLike[str] | Iterable[Record],
+    metrics: Sequence[str] = (),
+    tables: Sequence[str] = (),
+    baseline: str | None = None,
+    published: bool = True,
+    **only: Any,
+) -> Report:
+    """Compare results, as `bolt report` does. A source is a path, or what `bench` returned.
+
+    `only` keeps the records whose field has a value, or one of several: `lar=[0.1, 0.5]`.
+    """
+    records = [
+        record
+        for source in sources
+        for record in (read_results(source) if isinstance(source, str | PathLike) else source)
+    ]
+    if not records:
+        raise BoltError("There are no results to report.")
+    for name, given in only.items():
+        records = _kept(records, name, given if isinstance(given, list | tuple) else [given])
+    found = boards(records, metrics, published)
+    _check_names("table", tables, TABLES)
+    _check_names("metric", metrics, {name for board in found for name in board.metrics})
+    names = {entry.label for board in found for entry in board.entries}
+    _check_names("baseline", [baseline] if baseline else [], names | {r["method"] for r in records})
+    return Report(records, found, tables or list(TABLES), baseline)
+
+
+def _kept(records: list[Record], name: str, wanted: Sequence[object]) -> list[Record]:
+    """Text may hold wildcards, as in `llm-*`."""
+
+    def matches(value: object, pattern: object) -> bool:
+        if isinstance(value, int | float):
+            return str(pattern) in (f"{value:g}", str(value))
+        return value == pattern or fnmatchcase(str(value), str(pattern))
+
+    present = {record.get(name) for record in records}
+    for pattern in wanted:
+        if not any(matches(value, pattern) for value in present):
+            raise unknown_name(name, str(pattern), map(str, present), "No such result is here.")
+    kept = {value for value in present if any(matches(value, pattern) for pattern in wanted)}
+    return [record for record in records if record.get(name) in kept]
+
+
+def _check_names(kind: str, given: Iterable[str], choices: Iterable[str]) -> None:
+    for name in given:
+        if name not in choices:
+            raise unknown_name(kind, name, choices)
