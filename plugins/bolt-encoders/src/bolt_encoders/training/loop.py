@@ -35,6 +35,8 @@ class Stage(Generic[B]):
     `dev_score` runs after each epoch, and the weights with the highest are kept. It and
     `before_epoch` run in evaluation mode without gradients. Tensors that the hooks or the loss
     change outside `model` belong in `memory`, which is checkpointed whole.
+
+    `rate_share` takes the finished epochs' mean losses, and scales the next epoch's rates.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Stage(Generic[B]):
     before_epoch: Callable[[int], object] | None = None
     after_update: Callable[[], object] | None = None
     memory: nn.Module | None = None
+    rate_share: Callable[[Sequence[float]], float] | None = None
 
 
 @dataclass
@@ -112,8 +115,9 @@ class Loop(Generic[B]):
         total = updates * self._plan.epochs
         advance(at.updates / max(updates, 1))
         self._model.train()
+        share = self._stage.rate_share(at.losses) if self._stage.rate_share else 1.0
         while at.updates < updates:
-            rate = self._plan.rate(at.epochs * updates + at.updates, total)
+            rate = share * self._plan.rate(at.epochs * updates + at.updates, total)
             self._update(batches[at.updates * size : (at.updates + 1) * size], rate)
             at.updates += 1
             advance(1 / updates)
