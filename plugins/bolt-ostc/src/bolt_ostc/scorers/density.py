@@ -69,7 +69,9 @@ class LocalOutlierFactor:
         return cls(neighbours, radii, densities, densities[positions].mean(axis=1) / densities)
 
     def __call__(self, features: Floats) -> Floats:
-        positions, distances = self.neighbours.search(features)
+        return self.of_neighbours(*self.neighbours.search(features))
+
+    def of_neighbours(self, positions: Ints, distances: Floats) -> Floats:
         density = _density(distances, self.radii[positions])
         factors: Floats = self.densities[positions].mean(axis=1) / density
         return factors
