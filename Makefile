@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := core datasets $(wildcard plugins/*)
+FOR_RUN := core datasets plugins/bolt-encoders plugins/bolt-ostc plugins/bolt-gcd
+INSTALL := $(BIN)/python -m pip install --quiet
+
+.PHONY: run setup test lint dist
+
+run: .venv/.for-run
+	$(BIN)/bolt run
+
+setup: .venv/.everything
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+dist: .venv/.created
+	$(INSTALL) build
+	for package in $(PACKAGES); do $(BIN)/python -m build --outdir dist $$package || exit; done
+
+.venv/.created:
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --upgrade 'pip>=25.1'
+	touch $@
+
+.venv/.for-run: .venv/.created $(FOR_RUN:=/pyproject.toml)
+	@echo "Installing BOLT and PyTorch in .venv. The first time takes a few minutes."
+	$(INSTALL) $(FOR_RUN:%=--editable ./%)
+	touch $@
+
+.venv/.everything: .venv/.created pyproject.toml $(PACKAGES:=/pyproject.toml)
+	@echo "Installing every package and the test tools in .venv."
+	$(INSTALL) --group dev $(PACKAGES:%=--editable ./%)
+	touch $@ .venv/.for-run

@@ -1,0 +1,68 @@
+import os
+
+import pytest
+
+HEAVY = ("torch", "sklearn", "transformers")
+
+
+def imported(done):
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def tracing_imports():
+    return {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+
+
+def test_a_bare_run_scores_both_tasks_and_a_warm_one_imports_no_torch(bolt):
+    ostc, gcd = bolt("run", "--json").records
+    assert [(r["task"], r["method"], r["dataset"], r["encoder"]) for r in (ostc, gcd)] == [
+        ("ostc", "ostc-fast", "demo", "minilm"),
+        ("gcd", "gcd-fast", "demo", "minilm"),
+    ]
+    assert (ostc["access"], gcd["access"]) == ([], ["class-count", "unlabelled"])
+    assert ostc["metrics"]["auroc"] > 78
+    assert gcd["metrics"]["acc"] > 58
+
+    uncached = bolt("run", "--json", "--set", "encoder.cache=false", env=tracing_imports())
+    assert [r["metrics"] for r in uncached.records] == [ostc["metrics"], gcd["metrics"]]
+    assert "onnxruntime" in imported(uncached)
+    assert not imported(uncached) & set(HEAVY)
+
+
+@pytest.mark.parametrize("arguments", [["list"], ["--help"], ["list", "methods", "ostc-fast"]])
+def test_listing_imports_no_numerical_library(bolt, arguments):
+    modules = imported(bolt(*arguments, env=tracing_imports()))
+    assert "typer" in modules
+    assert not modules & {*HEAVY, "numpy"}
+
+
+def test_options_of_one_task_leave_the_other_alone(bolt):
+    options = ["--set", "false-reject=0", "--estimate-classes", "--transductive"]
+    ostc, gcd = bolt("run", "-e", "tfidf", "--json", *options).records
+    assert (ostc["metrics"]["n-f1"], ostc["access"]) == (0, [])
+    assert gcd["access"] == ["test-texts", "unlabelled"]
+    assert gcd["details"]["estimated-classes"] >= 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run -m ostc-fats", "Did you mean 'ostc-fast'?"),
+        ("run -d bankng", "Did you mean 'banking'?"),
+        ("run -e minlm", "Did you mean 'minilm'?"),
+        ("run -e ./nowhere", "no config.json"),
+        ("run --kcr 25", "--kcr must be above 0 and at most 1"),
+        ("run --lar 0", "--lar must be above 0"),
+        ("run --fold 5", "from 0 to 4"),
+        ("run --seed -1", "--seed must be"),
+        ("run --set epochs", "KEY=VALUE"),
+        ("run -m ostc-fast --transductive", "is for GCD methods"),
+        ("list method", "Did you mean 'methods'?"),
+        ("rnu", "Did you mean 'run'?"),
+    ],
+)
+def test_a_users_error_is_short_and_exits_2(bolt, arguments, message):
+    done = bolt(*arguments.split(), status=2)
+    assert message in done.stderr
+    assert done.stdout == ""
+    assert len(done.stderr.splitlines()) <= 2

@@ -1,0 +1,82 @@
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from bolt_core import cache, state
+from bolt_core.arrays import Floats
+from bolt_core.atomic import atomic_path
+from bolt_core.caching import cached_stage
+from bolt_core.digest import content_key
+
+
+@dataclass
+class Part:
+    weights: Floats
+    name: str
+
+
+class Learner:
+    parts_: list[Part]
+    spare_: Part | None
+    sizes_: tuple[int, ...]
+
+
+def test_learned_attributes_come_back_with_their_types(tmp_path):
+    saved, loaded = Learner(), Learner()
+    saved.parts_ = [Part(np.arange(6.0).reshape(2, 3).T, "transposed")]
+    saved.spare_, saved.sizes_ = None, (np.int64(1), 2)
+    state.save(saved, tmp_path / "it")
+    state.load(loaded, tmp_path / "it")
+    assert loaded.parts_[0].weights.tolist() == [[0, 3], [1, 4], [2, 5]]
+    assert (loaded.parts_[0].name, loaded.spare_, loaded.sizes_) == ("transposed", None, (1, 2))
+    assert json.loads((tmp_path / "it.json").read_text())["sizes_"] == [1, 2]
+
+
+def test_an_interrupted_write_leaves_the_old_folder_and_no_litter(tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / "old").touch()
+    with pytest.raises(KeyboardInterrupt), atomic_path(tmp_path / "model") as draft:
+        draft.mkdir()
+        raise KeyboardInterrupt
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old"]
+
+    with atomic_path(tmp_path / "model") as draft:
+        draft.mkdir()
+        (draft / "new").touch()
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "new"]
+
+
+def test_keys_follow_content():
+    assert content_key({"a": 1, "b": np.arange(3)}) == content_key({"b": np.arange(3), "a": 1})
+    assert content_key(np.arange(4)) != content_key(np.arange(4).reshape(2, 2))
+
+
+def test_a_stage_is_built_once_by_racing_callers(empty_cache):
+    builds = []
+    with ThreadPoolExecutor(4) as threads:
+        folders = set(threads.map(lambda _: cached_stage("kind", "key", builds.append), range(8)))
+    assert (len(builds), folders) == (1, {empty_cache / "kind" / "key"})
+
+
+def test_the_entry_used_longest_ago_goes_first(empty_cache, monkeypatch):
+    monkeypatch.setenv("BOLT_CACHE_GB", "2500e-9")
+    for key, last_use in [("recent", 2000), ("stale", 1000), ("new", 3000)]:
+        entry = cached_stage("kind", key, lambda folder: (folder / "data").write_bytes(bytes(1000)))
+        os.utime(entry / ".bolt-entry", (last_use, last_use))
+    assert sorted(path.parent.name for path in empty_cache.glob("*/*/data")) == ["new", "recent"]
+
+
+def test_clearing_spares_files_that_are_not_ours(empty_cache):
+    cached_stage("kind", "key", lambda folder: (folder / "data").write_bytes(bytes(10)))
+    thesis = empty_cache / "kind" / "drafts" / "thesis.txt"
+    thesis.parent.mkdir()
+    thesis.touch()
+    assert [(usage.kind, usage.entries, usage.bytes) for usage in cache(clear=True)] == [
+        ("kind", 1, 10)
+    ]
+    assert cache() == []
+    assert thesis.exists()

@@ -1,0 +1,129 @@
+import pickle
+import sqlite3
+
+import numpy as np
+import pytest
+import torch
+from sentence_transformers import SentenceTransformer
+
+from bolt_core import BoltError, create_encoder, load_dataset
+from bolt_encoders.options import ALIASES
+from bolt_encoders.transformer.batching import length_batches
+from bolt_encoders.transformer.network import pool
+from bolt_encoders.transformer.torch_engine import TorchEngine
+from bolt_encoders.vectors import unit
+
+ODD_TEXTS = ["", " ", "你好，世界", "word " * 2000, " " * 5000 + "late words", "nul\0byte"]
+
+
+@pytest.fixture(scope="module")
+def texts():
+    return [*load_dataset("demo").test.texts[:40], *ODD_TEXTS]
+
+
+@pytest.fixture(scope="module")
+def minilm():
+    return create_encoder("minilm", {"cache": False, "device": "cpu"})
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return SentenceTransformer(ALIASES["minilm"], device="cpu")
+
+
+def test_int8_stays_close_to_sentence_transformers(minilm, reference, texts):
+    assert minilm.precision == "int8"
+    assert (minilm.encode(texts) * reference.encode(texts)).sum(axis=1).min() > 0.98
+
+
+def test_int8_gives_the_same_vector_in_any_batch(minilm, texts):
+    alone = np.vstack([minilm.encode([text]) for text in texts])
+    np.testing.assert_allclose(minilm.encode(texts[::-1] * 2)[: len(texts)][::-1], alone, atol=1e-6)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_the_torch_engine_matches_sentence_transformers(minilm, reference, texts, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+    precision, tolerance = {"cpu": ("fp32", 1e-5), "cuda": ("fp16", 2e-3)}[device]
+    engine = TorchEngine(minilm.network(), minilm.tokenizer.pad_id, device, precision)
+    np.testing.assert_allclose(
+        engine(minilm.tokenizer(texts)), reference.encode(texts), atol=tolerance
+    )
+
+
+def test_a_local_model_follows_its_own_configuration(reference, texts, tmp_path):
+    from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
+
+    transformer = Transformer(
+        ALIASES["minilm"], max_seq_length=16, config_kwargs={"num_hidden_layers": 1}
+    )
+    pooling = Pooling(384, pooling_mode=("max", "mean"), include_prompt=False)
+    model = SentenceTransformer(
+        modules=[transformer, pooling, Dense(768, 32)],
+        prompts={"query": "query: "},
+        default_prompt_name="query",
+        device="cpu",
+    )
+    model.save(str(tmp_path), create_model_card=False)
+    encoder = create_encoder(str(tmp_path), {"precision": "fp32", "device": "cpu"})
+    np.testing.assert_allclose(encoder.encode(texts[:40]), model.encode(texts[:40]), atol=1e-4)
+
+    pinned = encoder.pinned()
+    with (tmp_path / "config.json").open("a") as config:
+        config.write(" ")
+    with pytest.raises(BoltError, match="has changed since"):
+        create_encoder(pinned.name, pinned.settings).encode(["hello"])
+
+
+def test_cached_vectors_are_exact_and_need_no_engine(minilm, texts):
+    create_encoder("minilm", {"device": "cpu"}).encode(texts)
+    warm = create_encoder("minilm", {"device": "cpu"})
+    np.testing.assert_allclose(warm.encode(texts), minilm.encode(texts), atol=1e-6)
+    assert "_engine" not in vars(warm)
+
+
+def test_a_damaged_cache_costs_only_time(minilm, monkeypatch, caplog, tmp_path):
+    damaged = tmp_path / "damaged"
+    damaged.write_bytes(b"not a database" * 100)
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **options: connect(damaged, **options))
+    vectors = create_encoder("minilm", {"device": "cpu"}).encode(["hello"])
+    np.testing.assert_allclose(vectors, minilm.encode(["hello"]), atol=1e-6)
+    assert "without the embedding cache" in caplog.text
+
+
+def test_an_encoder_in_use_can_go_to_another_process(minilm):
+    vectors = minilm.encode(["hello", "lone \ud800 surrogate"])
+    assert np.allclose(pickle.loads(pickle.dumps(minilm)).encode(["hello"]), vectors[:1], atol=1e-6)
+    assert np.allclose(unit(vectors), vectors, atol=1e-5)
+    assert minilm.encode([]).shape == (0, 384)
+
+
+@pytest.mark.parametrize(
+    ("language", "name"), [("en", "minilm"), ("zh", "multilingual"), ("mul", "multilingual")]
+)
+def test_the_default_follows_the_language(language, name):
+    assert create_encoder(language=language).name == name
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("cls", 1),
+        ("mean", 3),
+        ("max", 6),
+        ("lasttoken", 2),
+        ("weightedmean", 19 / 6),
+        ("mean_sqrt_len_tokens", 9 / 3**0.5),
+    ],
+)
+def test_pooling_ignores_padding(mode, expected):
+    tokens = torch.tensor([[[1.0], [6.0], [2.0], [100.0]]])
+    assert pool(tokens, torch.tensor([[1, 1, 1, 0]]), mode).item() == pytest.approx(expected)
+
+
+def test_batches_keep_to_the_token_budget():
+    lengths = [3, 9, 3, 4, 3, 3]
+    assert length_batches(lengths, 9, padded=False) == [[1], [3], [0, 2, 4], [5]]
+    assert length_batches(lengths, 8, padded=True) == [[1], [3, 0], [2, 4], [5]]

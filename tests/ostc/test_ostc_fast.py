@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from bolt_core import (
+    BoltError,
+    Labelled,
+    TrainingSet,
+    assert_contract,
+    create_method,
+    load_dataset,
+    run,
+)
+from bolt_core.building import method_spec
+from bolt_core.protocol import Protocol, make_split
+from bolt_encoders.vectors import unit
+from bolt_ostc.calibration import rejection_threshold
+from bolt_ostc.kernel_ridge import Problem
+
+
+@pytest.mark.parametrize(
+    ("encoder", "settings"), [("tfidf", {}), ("minilm", {}), ("tfidf", {"landmarks": 32})]
+)
+def test_contract(encoder, settings):
+    assert_contract("ostc-fast", encoder=encoder, settings=settings)
+
+
+def test_the_threshold_counts_the_gap_above_the_highest_score():
+    assert rejection_threshold(np.arange(1.0, 20), 0.1) == pytest.approx(18)
+    assert rejection_threshold(np.arange(1.0, 5), 0.05) == 4
+
+
+@pytest.mark.parametrize("approximate", [False, True])
+def test_closed_form_outputs_equal_those_of_a_refit(approximate):
+    rng = np.random.default_rng(0)
+    rows, labels = unit(rng.normal(size=(40, 6)).astype(np.float32)), np.arange(40) % 3
+
+    def solve(kept, left_out):
+        problem = Problem(rows[kept], labels[kept], left_out, sharpness=2, ridge=0.05)
+        return problem.solve_with(rows[:12]) if approximate else problem.solve()
+
+    sets = [np.array([20]), np.array([31, 22, 37])]
+    for left_out, output in zip(sets, solve(np.arange(40), sets)[1], strict=True):
+        refit, _ = solve(np.setdiff1d(np.arange(40), left_out), [np.array([0])])
+        np.testing.assert_allclose(output, refit(rows[left_out[:1]])[0], atol=1e-3)
+
+
+def fitted(rows, n_known, **settings):
+    method = create_method(method_spec("ostc-fast"), "tfidf", settings)
+    method.fit(TrainingSet(train=rows, n_known=n_known))
+    return method
+
+
+def test_templates_do_not_fool_the_calibration():
+    split = make_split(load_dataset("demo"), Protocol(1.0, 1.0), set())
+    rows = split.training.labelled
+    rng = np.random.default_rng(0)
+
+    def with_ticket_numbers(texts):
+        return tuple(f"{text} #{rng.integers(10**6)}" for text in texts)
+
+    copies = [Labelled(with_ticket_numbers(rows.texts), rows.labels) for _ in range(4)]
+    method = fitted(sum(copies, Labelled()), 12, false_reject=0.1)
+    assert 0.04 < method.predict(with_ticket_numbers(split.texts)).is_unknown.mean() < 0.17
+
+
+def test_one_row_a_class_cannot_be_calibrated():
+    with pytest.raises(BoltError, match="needs a class with two"):
+        fitted(Labelled(("lost card", "late parcel"), np.array([0, 1])), 2)
+
+
+def test_a_single_known_class_is_still_told_from_the_rest():
+    assert run("demo", "ostc-fast", kcr=0.05).metrics["auroc"] > 75
