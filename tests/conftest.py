@@ -2,6 +2,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -111,3 +112,27 @@ def easy_dataset():
         return Rows([" ".join(rng.choices(pools[c], k=rng.randint(3, 9))) for c in labels], labels)
 
     return Dataset(name="easy", train=rows(48), dev=rows(12), test=rows(10), classes=[*pools])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium from PATH. Playwright holds the event loop, so it ends with the module."""
+    if not (executable := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on PATH: on Debian, apt-get install chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=executable, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. The test fails if the page raises an error or logs one."""
+    errors = []
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        tab = context.new_page()
+        tab.on("pageerror", errors.append)
+        tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        yield tab
+    assert not errors
