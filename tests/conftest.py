@@ -33,6 +33,12 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def no_export(monkeypatch, empty_cache):
+    """Each export takes seconds. Without one, torch predicts."""
+    monkeypatch.setattr("bolt_encoders.transformer.export._trace", lambda *_: None)
+
+
+@pytest.fixture
 def mirror(monkeypatch):
     if not (MIRROR / "CNIC-DSL").is_dir():
         pytest.skip("needs the benchmark data: set BOLT_DATA_MIRROR to a folder that holds it")

@@ -16,7 +16,6 @@ from bolt_core import (
 from bolt_core.building import method_spec
 from bolt_core.model_folder import SavedModel, load_model, save_model
 from bolt_core.protocol import Protocol, make_split
-from bolt_encoders.transformer import export
 
 WORD_LEVEL = ["doc", "deepunk", "scl"]
 SEVEN = [*WORD_LEVEL, "ab", "adb", "knncon", "dyen"]
@@ -34,12 +33,6 @@ SPARSE = TrainingSet(
     train=Labelled(("where is my zyzzyva parcel", "refund please", "退款"), np.array([0, 1, 1])),
     n_known=2,
 )
-
-
-@pytest.fixture
-def no_export(monkeypatch, empty_cache):
-    """Each export takes seconds. Without one, torch predicts."""
-    monkeypatch.setattr(export, "_trace", lambda *_: None)
 
 
 @pytest.fixture
