@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bolt_core import Access, MethodSpec, MetricSpec, hookimpl
 from bolt_gcd.options import FastSettings, KMeansSettings
+from bolt_gcd.published.specs import PUBLISHED
 
 _METRICS = {
     "acc": ("accuracy", "Rows in their class's cluster, under the best one-to-one matching."),
@@ -37,6 +38,7 @@ def register_methods() -> Iterator[MethodSpec]:
         settings=KMeansSettings,
         access=DISCOVERY_ACCESS,
     )
+    yield from PUBLISHED
 
 
 @hookimpl

@@ -1,0 +1,56 @@
+"""DeepAligned: k-means gives pseudo-labels, whose ids stay put so that one head can learn them."""
+
+import numpy as np
+from sklearn.metrics import silhouette_score
+from torch import Tensor, nn
+from torch.nn import functional
+
+from bolt_core.arrays import Floats, Ints
+from bolt_encoders.training.loop import Stage
+from bolt_encoders.training.sampling import shuffled
+from bolt_gcd.published.clustering import aligned
+from bolt_gcd.published.discovery import Discovery, Memory, discovery_plan
+from bolt_gcd.published.features import Classifier, Feature
+from bolt_gcd.published.method import PretrainedMethod
+from bolt_gcd.published.options import DeepAlignedSettings
+
+_MOST_SILHOUETTE_ROWS = 5_000
+
+
+def silhouette(features: Floats, clusters: Ints) -> float:
+    """It compares all pairs, so many rows are thinned. Where it is undefined, it is 0."""
+    step = -(-len(features) // _MOST_SILHOUETTE_ROWS)
+    features, clusters = features[::step], clusters[::step]
+    is_defined = 1 < len(np.unique(clusters)) < len(clusters)
+    return float(silhouette_score(features, clusters)) if is_defined else 0.0
+
+
+class DeepAligned(PretrainedMethod[DeepAlignedSettings]):
+    feature = Feature("mean", dense=True)
+    language_model = "none"
+
+    def learn(self, run: Discovery, projection: nn.Module) -> None:
+        model = nn.Sequential(run.network, Classifier(self.width_, run.count))
+        centres, pseudo_labels = run.kmeans(run.features())
+
+        def recluster() -> float:
+            features = run.features()
+            centres[:], pseudo_labels[:] = aligned(run.kmeans(features), centres)
+            return silhouette(features, pseudo_labels)
+
+        def loss(rows: Ints) -> Tensor:
+            return functional.cross_entropy(
+                model(run.tokens[rows]), run.tensor(pseudo_labels[rows])
+            )
+
+        run.trainer.train(
+            Stage(
+                name="clusters",
+                model=model,
+                plan=discovery_plan(self.settings),
+                batches=shuffled(len(run.texts), self.settings.batch_size),
+                loss=loss,
+                dev_score=recluster,
+                memory=Memory(centres, pseudo_labels),
+            )
+        )
