@@ -1,11 +1,24 @@
 """What this plugin registers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from bolt_core import MethodSpec, hookimpl
+from bolt_llm.discovery.specs import GUIDED
 from bolt_llm.openset.specs import DETECTORS
 
 
 @hookimpl
 def register_methods() -> Iterator[MethodSpec]:
     yield from DETECTORS
+    yield from GUIDED
+
+
+@hookimpl(optionalhook=True)
+def name_clusters(
+    llm: str, settings: Mapping[str, object], clusters: Sequence[Mapping[str, Any]]
+) -> list[tuple[str, str]]:
+    """The hook of bolt-workflow, which may not be installed."""
+    from bolt_llm.discovery import naming
+
+    return naming.name_clusters(llm, settings, clusters)

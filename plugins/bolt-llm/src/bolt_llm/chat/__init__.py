@@ -1,0 +1,1 @@
+"""One chat client, for any OpenAI-compatible endpoint or a local transformers model."""

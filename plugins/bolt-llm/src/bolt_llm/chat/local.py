@@ -1,0 +1,119 @@
+"""Runs a chat model in this process, with no server."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.attention import sdpa_kernel
+from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessorList
+from transformers.utils import logging as transformers_logging
+
+from bolt_core import BoltError
+from bolt_encoders.hardware import choose_device
+from bolt_encoders.transformer.source import ModelSource, hub_errors
+from bolt_encoders.transformer.torch_engine import ATTENTION_KERNELS
+from bolt_encoders.versions import stage_version
+from bolt_llm.chat.messages import Answer, Prompt
+from bolt_llm.chat.options import ChatSettings
+
+_LONGEST_ANSWER = 1_024
+
+
+class LocalModel:
+    """Decodes greedily, in batches. Where a prompt has choices, it can write nothing else."""
+
+    def __init__(self, model: str, settings: ChatSettings) -> None:
+        self._settings, self._device = settings, choose_device()
+        try:
+            self._source = ModelSource.find(model)
+        except BoltError as error:
+            reason = str(error).splitlines()[0]
+            raise BoltError(f"{reason}\nFor a model on a server, give the LLM's url too.") from None
+        self.identity = (self._source.revision, self._device, stage_version("transformers"))
+        with hub_errors(model):
+            self._tokenizer = AutoTokenizer.from_pretrained(
+                self._source.location, padding_side="left", **self._source.loading_options
+            )
+        if self._tokenizer.chat_template is None or self._tokenizer.eos_token is None:
+            raise BoltError(f"{model} has no chat template. Choose an instruction-tuned model.")
+        self._tokenizer.pad_token = self._tokenizer.eos_token
+
+    def answer(self, prompts: Sequence[Prompt], keep: Callable[[Prompt, Answer], None]) -> None:
+        by_length = sorted(prompts, key=lambda prompt: len(prompt.text))
+        size = self._settings.llm_concurrency
+        for start in range(0, len(by_length), size):
+            batch = by_length[start : start + size]
+            for prompt, answer in zip(batch, self._generate(batch), strict=True):
+                keep(prompt, answer)
+
+    @cached_property
+    def _model(self) -> Any:
+        transformers_logging.set_verbosity_error()
+        transformers_logging.disable_progress_bar()
+        # Training must draw the same numbers whether or not its answers were cached.
+        with hub_errors(self._source.location), torch.random.fork_rng([], device_type="cuda"):
+            return AutoModelForCausalLM.from_pretrained(
+                self._source.location,
+                dtype=torch.float32 if self._device == "cpu" else "auto",
+                **self._source.loading_options,
+            ).to(self._device)
+
+    def _generate(self, prompts: Sequence[Prompt]) -> list[Answer]:
+        tokenizer = self._tokenizer
+        inputs = tokenizer.apply_chat_template(
+            [[{"role": "user", "content": prompt.text}] for prompt in prompts],
+            add_generation_prompt=True,
+            enable_thinking=False,
+            padding=True,
+            return_dict=True,
+            return_tensors="pt",
+        )
+        lengths, width = inputs["attention_mask"].sum(dim=1).tolist(), inputs["input_ids"].shape[1]
+        longest = self._settings.llm_max_tokens or _LONGEST_ANSWER
+        limit = getattr(self._model.config, "max_position_embeddings", None)
+        if limit and width + longest > limit:
+            raise BoltError(
+                f"A prompt and its answer need {width + longest} tokens, and "
+                f"{self._source.location} reads {limit}. Choose a model with a longer context."
+            )
+        with sdpa_kernel(ATTENTION_KERNELS):
+            written = self._model.generate(
+                input_ids=inputs["input_ids"].to(self._device),
+                attention_mask=inputs["attention_mask"].to(self._device),
+                do_sample=False,
+                repetition_penalty=1.0,
+                max_new_tokens=longest,
+                pad_token_id=tokenizer.pad_token_id,
+                **(self._only_choices(prompts, width) if prompts[0].choices else {}),
+            )[:, width:].tolist()
+        return [
+            Answer(
+                tokenizer.decode(ids, skip_special_tokens=True),
+                prompt_tokens=length,
+                answer_tokens=len(ids) - ids.count(tokenizer.eos_token_id),
+            )
+            for ids, length in zip(written, lengths, strict=True)
+        ]
+
+    def _only_choices(self, prompts: Sequence[Prompt], width: int) -> dict[str, Any]:
+        end = self._tokenizer.eos_token_id
+        spellings = {
+            choice: [*self._tokenizer.encode(choice, add_special_tokens=False), end]
+            for choice in {choice for prompt in prompts for choice in prompt.choices}
+        }
+
+        def allowed(prompt: Prompt, begun: list[int]) -> set[int]:
+            offered = (spellings[choice] for choice in prompt.choices)
+            return {ids[len(begun)] for ids in offered if ids[:-1][: len(begun)] == begun} or {end}
+
+        # The library's own constraint waits for the GPU once a row, and this once a batch.
+        def restrict(ids: Tensor, scores: Tensor) -> Tensor:
+            by_row = enumerate(map(allowed, prompts, ids[:, width:].tolist()))
+            rows, tokens = torch.tensor([(row, id_) for row, next_ in by_row for id_ in next_]).T
+            kept = torch.full_like(scores, -torch.inf)
+            kept[rows, tokens] = scores[rows, tokens]
+            return kept
+
+        return {"logits_processor": LogitsProcessorList([restrict]), "eos_token_id": end}

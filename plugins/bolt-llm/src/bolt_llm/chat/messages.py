@@ -1,0 +1,46 @@
+"""Prompts and answers. Users' text goes in as quoted data."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+
+_MOST_CHARACTERS = 1_000
+_THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
+_QUOTATION = re.compile(r'"[^"]*(?:"|$)')
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`choices` are the answers on offer. Without any, the answer is free text."""
+
+    text: str
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    prompt_tokens: int = 0
+    answer_tokens: int = 0
+    is_cached: bool = False
+
+    @property
+    def said(self) -> str:
+        """The text without a reasoning model's thoughts."""
+        return _THINKING.sub("", self.text).strip()
+
+    def repeated(self) -> "Answer":
+        """The same answer, for which no call was made."""
+        return replace(self, is_cached=True)
+
+    def choice_among(self, choices: tuple[str, ...]) -> int | None:
+        """The position of the one choice that it names. Naming none, or several, is no answer."""
+        unquoted = _QUOTATION.sub(" ", self.said.strip('"'))
+        named = set(re.findall(r"[\w-]+", unquoted.lower())) & set(choices)
+        return choices.index(named.pop()) if len(named) == 1 else None
+
+
+def quoted(text: str) -> str:
+    """One line that cannot close its own quotation or spell a chat template's <|tokens|>."""
+    text = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+    return json.dumps(text, ensure_ascii=False).replace("<", r"\u003c")

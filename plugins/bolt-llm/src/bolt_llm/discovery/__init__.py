@@ -1,0 +1,1 @@
+"""Category discovery with an LLM in the loop, and names for clusters."""
