@@ -1,0 +1,63 @@
+"""The pages and scripts about trained methods stay true."""
+
+import json
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bolt_core import MethodSpec, create_encoder, hookimpl, registry
+from bolt_core.protocol import Protocol, make_split
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("script", ["render_methods.py", "render_results.py"])
+def test_a_generated_page_is_up_to_date_whatever_else_is_installed(script, monkeypatch):
+    class Stranger:
+        @hookimpl
+        def register_methods(self):
+            yield MethodSpec(name="strange", task="ostc", summary="", target="nowhere:Nothing")
+
+    monkeypatch.setattr(registry.Registry, "_add_installed", lambda self: self.add("x", Stranger()))
+    monkeypatch.syspath_prepend(ROOT / "docs")
+    module = runpy.run_path(str(ROOT / "docs" / script))
+    assert module["PAGE"].read_text("utf-8") == module["render"](), f"Run python docs/{script}"
+
+
+def test_the_guides_example_tunes_two_blocks(tiny_transformer, easy_dataset):
+    page = (ROOT / "docs/training.md").read_text("utf-8")
+    names = {
+        "encoder": create_encoder(tiny_transformer(layers=3)),
+        "data": make_split(easy_dataset, Protocol(0.5, 0.5), ()).training,
+        "seed": 0,
+    }
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert {name.split(".")[3] for name in names["tuned"].tuning.weights} == {"1", "2"}
+
+
+def test_the_runs_script_records_a_failure_goes_on_and_resumes(tmp_path):
+    table, out = tmp_path / "runs.toml", tmp_path / "runs.jsonl"
+    table.write_text(
+        '[splits]\ndemo = { dataset = "demo", kcr = 0.5, lar = 1.0 }\n'
+        '[[runs]]\nmethods = ["missing", "ostc-fast"]\nsplits = ["demo"]\n'
+        'encoder = "tfidf"\ntogether = true\n'
+    )
+    command = [
+        sys.executable,
+        ROOT / "benchmarks/published_runs.py",
+        "--table",
+        table,
+        "--out",
+        out,
+    ]
+    assert subprocess.run(command, capture_output=True).returncode == 1
+    failed, scored = map(json.loads, out.read_text().splitlines())
+    assert "Unknown method" in failed["error"]
+    assert scored["metrics"]["f1"] > 0
+    assert scored["hardware"]["cpu"]
+    left = subprocess.check_output([*command, "--list"], text=True)
+    assert left.split() == ["missing/demo/0.5/1.0/0/tfidf"]
