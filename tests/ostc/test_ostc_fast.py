@@ -12,9 +12,9 @@ from bolt_core import (
 )
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
+from bolt_encoders.kernel_ridge import Problem
 from bolt_encoders.vectors import unit
 from bolt_ostc.calibration import rejection_threshold
-from bolt_ostc.kernel_ridge import Problem
 
 
 @pytest.mark.parametrize(

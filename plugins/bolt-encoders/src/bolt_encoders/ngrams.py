@@ -74,7 +74,8 @@ class NgramWeights:
         seen = np.flatnonzero(documents)
         seen = np.sort(seen[np.argsort(-documents[seen], kind="stable")[:most]]).astype(np.int32)
         unseen_idf = float(np.log(1 + len(texts)) + 1)
-        return cls(seen, (unseen_idf - np.log1p(documents[seen])).astype(np.float32), unseen_idf)
+        # An n-gram of one text weighs as an unseen one, so fitted texts look like new ones.
+        return cls(seen, (unseen_idf - np.log(documents[seen])).astype(np.float32), unseen_idf)
 
     def __call__(self, texts: Sequence[str]) -> csr_array:
         """Unit TF-IDF rows over every n-gram, seen or not."""

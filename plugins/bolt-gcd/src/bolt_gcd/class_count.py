@@ -3,9 +3,9 @@
 import numpy as np
 
 from bolt_core.arrays import Floats, Ints
-from bolt_core.predictions import NONE
+from bolt_core.predictions import NONE, ClusterPrediction, Outcome
 from bolt_encoders.vectors import unit
-from bolt_gcd.metrics import rand_index
+from bolt_gcd.metrics import accuracy
 from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
 from bolt_gcd.ward import agglomerate, small_groups
 
@@ -14,8 +14,8 @@ _GROUP_LIMITS = (60, 1000)
 # A merge joins distinct classes when it costs this much for each row of an average cluster.
 _COST_OF_JOINING_CLASSES = 0.17
 # How far labels may move that first guess, as a deviation of the count's logarithm.
-_GUESS_SPREAD = 0.5
-_RAND_POINTS_THAT_MATTER = 1.5
+_GUESS_SPREAD = 0.35
+_ACCURACY_POINTS_THAT_MATTER = 1.5
 _CUTS_TRIED = 60
 
 
@@ -37,10 +37,11 @@ def estimate_class_count(rows: Floats, labels: Ints, rng: np.random.Generator) -
         return max(guess, known)
 
     counts = np.unique(np.geomspace(known, len(levels), _CUTS_TRIED).round().astype(int))
+    cuts = (levels[-count].owner[groups[labelled]] for count in counts)
     agreement = np.array(
-        [rand_index(levels[-count].owner[groups[labelled]], labels[labelled]) for count in counts]
+        [accuracy(Outcome(labels[labelled], known, ClusterPrediction(cut, cut))) for cut in cuts]
     )
-    belief = agreement / _RAND_POINTS_THAT_MATTER - np.log(counts / guess) ** 2 / (
+    belief = agreement / _ACCURACY_POINTS_THAT_MATTER - np.log(counts / guess) ** 2 / (
         2 * _GUESS_SPREAD**2
     )
     return round(np.exp(np.average(np.log(counts), weights=np.exp(belief - belief.max()))))

@@ -7,6 +7,7 @@ import numpy as np
 from bolt_core.arrays import Floats, Ints
 from bolt_core.predictions import NONE
 from bolt_core.training_set import TrainingSet
+from bolt_encoders.kernel_ridge import KernelRidge, Problem
 from bolt_encoders.neighbours import nearest
 from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_encoders.whitening import within_class_whitening
@@ -18,7 +19,8 @@ from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
 from bolt_gcd.space import Space
 from bolt_gcd.ward import agglomerate, small_groups
 
-_SHRINKAGE_ON_LABELS, _SHRINKAGE_ON_CLUSTERS = 0.7, 0.4
+_SHRINKAGE_ON_LABELS, _SHRINKAGE_ON_CLUSTERS = 0.6, 0.3
+_MOST_FITTED, _SHARPNESS, _RIDGE = 2500, 2.0, 0.05
 _ROUNDS_FROM_SCRATCH = 2
 _GROUPS_A_CLUSTER = 6
 _VOTERS, _VOTE_SHARPNESS, _VOTE_WEIGHT = 10, 10.0, 0.2
@@ -26,6 +28,7 @@ _VOTERS, _VOTE_SHARPNESS, _VOTE_WEIGHT = 10, 10.0, 0.2
 
 class GcdFast(CentroidMethod[FastSettings]):
     space_: Space
+    regression_: KernelRidge | None
     whitening_: Floats
     rows_: Floats
     clusters_: Ints
@@ -38,15 +41,18 @@ class GcdFast(CentroidMethod[FastSettings]):
         self.space_ = Space.fit(texts, vectors, self.settings.wording)
         plain = self.space_(texts, vectors)
 
+        support = self._learn_known_classes(plain, labels, rng)
+
         count, clusters = self.given_count(data, len(texts)), labels
         neighbours = neighbour_count(len(texts), count or data.n_known)
         for round_ in range(self.settings.rounds):
             placed = clusters != NONE
             shrinkage = _SHRINKAGE_ON_CLUSTERS if round_ else _SHRINKAGE_ON_LABELS
-            # Clusters of a few rows fit their own noise, so small data is whitened less.
-            shrinkage = max(shrinkage, 1 - len(texts) / (2 * plain.shape[1]))
+            # A few rows would be fitted noise and all, so they whiten less.
+            shrinkage = max(shrinkage, 1 - placed.sum() / (2 * plain.shape[1]))
             self.whitening_ = within_class_whitening(plain[placed], clusters[placed], shrinkage)
-            self.rows_ = unit(plain @ self.whitening_)
+            # The count is judged by how the labelled rows fall, so it must not know their labels.
+            self.rows_ = self._joined(plain, support * (count is not None))
             if round_ < _ROUNDS_FROM_SCRATCH:
                 walk = neighbour_walk(self.rows_, neighbours)
             smoothed = smooth(self.rows_, walk)
@@ -64,7 +70,8 @@ class GcdFast(CentroidMethod[FastSettings]):
         self.known_[data.n_known :] = NONE
 
     def features(self, texts: Sequence[str]) -> Floats:
-        return unit(self.space_(texts, self.encoder.encode(texts)) @ self.whitening_)
+        plain = self.space_(texts, self.encoder.encode(texts))
+        return self._joined(plain, self._support(plain))
 
     def affinities(self, features: Floats) -> Floats:
         """Closeness to each centre, plus the votes of the nearest training rows."""
@@ -74,6 +81,27 @@ class GcdFast(CentroidMethod[FastSettings]):
         affinities: Floats = features @ self.centres_.T
         np.add.at(affinities, (np.arange(len(features))[:, None], self.clusters_[voters]), votes)
         return affinities
+
+    def _learn_known_classes(self, plain: Floats, labels: Ints, rng: np.random.Generator) -> Floats:
+        """Each row's support for each known class. A labelled row does not vouch for itself."""
+        labelled = rng.permutation(np.flatnonzero(labels != NONE))
+        fitted = labelled[np.argsort(rank_within(labels[labelled]), kind="stable")[:_MOST_FITTED]]
+        self.regression_ = None
+        if not len(fitted):
+            return self._support(plain)
+        one_by_one = list(np.arange(len(fitted))[:, None])
+        problem = Problem(unit(plain[fitted]), labels[fitted], one_by_one, _SHARPNESS, _RIDGE)
+        self.regression_, held_out = problem.solve()
+        support = self._support(plain)
+        support[fitted] = held_out
+        return support
+
+    def _support(self, plain: Floats) -> Floats:
+        return plain[:, :0] if self.regression_ is None else self.regression_(unit(plain))
+
+    def _joined(self, plain: Floats, support: Floats) -> Floats:
+        weighted = self.settings.support * np.maximum(support, 0)
+        return unit(np.hstack([unit(plain @ self.whitening_), weighted]))
 
 
 def _pool(data: TrainingSet, most: int, rng: np.random.Generator) -> tuple[list[str], Ints]:

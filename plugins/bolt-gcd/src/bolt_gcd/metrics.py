@@ -39,16 +39,10 @@ def h_score(outcome: ClusterOutcome) -> float | None:
 
 
 def adjusted_rand_index(outcome: ClusterOutcome) -> float:
-    return rand_index(outcome.prediction.cluster, outcome.truth)
-
-
-def rand_index(clusters: Ints, truth: Ints) -> float:
-    """The adjusted Rand index of two groupings."""
-
     def pairs(counts: Ints) -> float:
         return float((counts * (counts - 1) / 2).sum())
 
-    table = _contingency(clusters, truth)
+    table = _contingency(outcome)
     in_clusters, in_classes = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
     by_chance = in_clusters * in_classes / max(pairs(table.sum(keepdims=True)), 1)
     room = (in_clusters + in_classes) / 2 - by_chance
@@ -62,7 +56,7 @@ def normalised_mutual_information(outcome: ClusterOutcome) -> float:
         shares: Floats = counts[counts > 0] / counts.sum()
         return float(-shares @ np.log(shares))
 
-    table = _contingency(outcome.prediction.cluster, outcome.truth)
+    table = _contingency(outcome)
     separate = entropy(table.sum(axis=1)) + entropy(table.sum(axis=0))
     return 200 * max(separate - entropy(table), 0) / separate if separate else 100.0
 
@@ -79,7 +73,7 @@ def _macro(outcome: ClusterOutcome, classes: slice) -> float | None:
 
 @lru_cache(maxsize=1)
 def _hits_and_sizes(outcome: ClusterOutcome) -> tuple[Ints, Ints]:
-    table = _contingency(outcome.prediction.cluster, outcome.truth)
+    table = _contingency(outcome)
     # Unassigned rows are not a cluster, so no class can be matched to them.
     assigned = table[1:] if (outcome.prediction.cluster == NONE).any() else table
     clusters, classes = linear_sum_assignment(assigned, maximize=True)
@@ -88,9 +82,9 @@ def _hits_and_sizes(outcome: ClusterOutcome) -> tuple[Ints, Ints]:
     return hits, table.sum(axis=0)
 
 
-def _contingency(clusters: Ints, truth: Ints) -> Ints:
+def _contingency(outcome: ClusterOutcome) -> Ints:
     """Rows counted by (cluster, class), with clusters in the order of their ids."""
-    ids, positions = np.unique(clusters, return_inverse=True)
-    table = np.zeros((len(ids), truth.max() + 1), dtype=np.int64)
-    np.add.at(table, (positions, truth), 1)
+    ids, positions = np.unique(outcome.prediction.cluster, return_inverse=True)
+    table = np.zeros((len(ids), outcome.truth.max() + 1), dtype=np.int64)
+    np.add.at(table, (positions, outcome.truth), 1)
     return table

@@ -12,7 +12,8 @@ class KMeansSettings(Settings):
 
 @dataclass(frozen=True)
 class FastSettings(Settings):
-    wording: float = setting(0.3, "Weight of character n-grams.", at_least=0, below=1)
-    balance: float = setting(1.0, "Pull towards even clusters, before skew weakens it.", at_least=0)
+    wording: float = setting(0.4, "Weight of character n-grams.", at_least=0, below=1)
+    support: float = setting(0.8, "Weight of a classifier of the known classes.", at_least=0)
+    balance: float = setting(2.0, "Pull towards even clusters, before skew weakens it.", at_least=0)
     rounds: int = setting(3, "Times to learn a metric and cluster.", at_least=1)
     most_rows: int = setting(24_000, "Beyond this many rows, learn from a sample.", at_least=100)

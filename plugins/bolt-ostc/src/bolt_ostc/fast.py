@@ -13,10 +13,10 @@ from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.training_set import Labelled, TrainingSet
 from bolt_encoders.blend import Blend
 from bolt_encoders.duplicates import near_duplicate_groups
+from bolt_encoders.kernel_ridge import KernelRidge, Problem
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_ostc.calibration import rejection_threshold
-from bolt_ostc.kernel_ridge import KernelRidge, Problem
 from bolt_ostc.options import FastSettings
 
 _MOST_ROWS_OF_A_TEMPLATE = 8
@@ -39,11 +39,14 @@ class OstcFast(OstcMethod[FastSettings]):
         unknowns = data.unknown_train if self.settings.unknown_train else ()
         rows = data.labelled + Labelled(unknowns, np.full(len(unknowns), data.n_known))
         rows, templates = _shuffled_without_floods(rows, rng)
-        self.encoder.fit(rows.texts)
+        one_a_template = rows.take(np.flatnonzero(rank_within(templates) == 0)).texts
+        self.encoder.fit(one_a_template)
         vectors = self.encoder.encode(rows.texts)
         # With few classes their mean is much of what they are, so less of it is taken away.
         centre = class_means(unit(vectors), rows.labels, data.n_known + 1)[:-1].mean(axis=0)
-        self.blend_ = Blend.fit(rows.texts, centre * (1 - 1 / data.n_known), self.settings.wording)
+        self.blend_ = Blend.fit(
+            one_a_template, centre * (1 - 1 / data.n_known), self.settings.wording
+        )
 
         features = self.blend_(rows.texts, vectors)
         landmarks = _choose_landmarks(rows.labels, self.settings.landmarks)

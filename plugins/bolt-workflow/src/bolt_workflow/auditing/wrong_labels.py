@@ -10,8 +10,8 @@ from bolt_core.digest import content_order
 from bolt_core.encoder import AnyEncoder
 from bolt_core.progress import progress
 from bolt_encoders.blend import Blend
+from bolt_encoders.kernel_ridge import Problem
 from bolt_encoders.vectors import rank_within, unit
-from bolt_ostc.kernel_ridge import Problem
 from bolt_workflow.auditing.corpus import Corpus
 from bolt_workflow.auditing.findings import Finding, counted
 from bolt_workflow.auditing.labels import SMALLEST_SOUND_CLASS

@@ -25,7 +25,10 @@ class KernelRidge:
     weights: Floats
 
     def __call__(self, rows: Floats) -> Floats:
-        return _kernel(rows, self.landmarks, self.sharpness) @ self.weights
+        outputs = np.empty((len(rows), self.weights.shape[1]), dtype=np.float32)
+        for block in row_blocks(len(rows), len(self.landmarks)):
+            outputs[block] = _kernel(rows[block], self.landmarks, self.sharpness) @ self.weights
+        return outputs
 
 
 @dataclass(frozen=True, eq=False)
