@@ -1,6 +1,6 @@
 """Turns a dataset into what a method may see and what it is scored on."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -77,8 +77,10 @@ def make_split(dataset: Dataset, protocol: Protocol, access: Collection[Access])
         ),
         Access.CLASS_COUNT: lambda: len(dataset.classes) + (dataset.out_of_scope is not None),
         Access.LABEL_NAMES: lambda: known,
-        Access.UNKNOWN_TRAIN: lambda: _shuffled([*compress(dataset.train.texts, ~train_is_known)]),
-        Access.UNKNOWN_DEV: lambda: _shuffled([*compress(dataset.dev.texts, ~dev_is_known)]),
+        Access.UNKNOWN_TRAIN: lambda: _unscored(
+            compress(dataset.train.texts, ~train_is_known), texts
+        ),
+        Access.UNKNOWN_DEV: lambda: _unscored(compress(dataset.dev.texts, ~dev_is_known), texts),
         Access.TEST_TEXTS: lambda: texts,
     }
     training = TrainingSet(
@@ -112,6 +114,12 @@ def _labelled(rows: Rows, keep: Flags, known: Sequence[str]) -> Labelled:
     ids = {name: index for index, name in enumerate(known)}
     labels = [ids[label] for label in compress(rows.labels, keep)]
     return Labelled(tuple(compress(rows.texts, keep)), np.array(labels, dtype=np.int64))
+
+
+def _unscored(unknown: Iterable[str], scored: Sequence[str]) -> tuple[str, ...]:
+    # Files repeat some texts, and a method must not be told that a scored one is unknown.
+    hidden = {text.strip().casefold() for text in scored}
+    return _shuffled([text for text in unknown if text.strip().casefold() not in hidden])
 
 
 def _shuffled(texts: Sequence[str]) -> tuple[str, ...]:
