@@ -16,6 +16,7 @@ from bolt_core import (
 from bolt_core.building import method_spec
 from bolt_core.model_folder import SavedModel, load_model, save_model
 from bolt_core.protocol import Protocol, make_split
+from bolt_workflow import fit
 
 WORD_LEVEL = ["doc", "deepunk", "scl"]
 SEVEN = [*WORD_LEVEL, "ab", "adb", "knncon", "dyen"]
@@ -145,3 +146,15 @@ def test_listing_shows_paper_and_departures_without_heavy_imports(bolt):
     script = "import sys, bolt_core; bolt_core.list_installed(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "numpy", "sklearn"} & set(modules)
+
+
+def test_a_fine_tuned_model_is_fitted_saved_and_served(
+    bolt, tiny_transformer, easy_dataset, tmp_path
+):
+    rows = zip(easy_dataset.train.texts, easy_dataset.train.labels, strict=True)
+    (tmp_path / "rows.csv").write_text("text,label\n" + "".join(f"{t},{c}\n" for t, c in rows))
+    model = tmp_path / "model"
+    options = {"method": "knncon", "encoder": tiny_transformer(), "settings": QUICK["knncon"]}
+    fit(tmp_path / "rows.csv", out=model, turns=0, **options)
+    (answer,) = bolt("predict", model, "--text", easy_dataset.test.texts[0], "--json").records
+    assert answer["nearest"] == easy_dataset.test.labels[0]

@@ -81,3 +81,10 @@ def test_the_users_length_limit_beats_the_methods(tiny_transformer):
 def test_tfidf_cannot_be_tuned():
     with pytest.raises(BoltError, match="needs a transformer"):
         TunedEncoder(create_encoder("tfidf"), Tuning())
+
+
+@pytest.mark.parametrize("kind", ["t5", "albert", "distilbert", "deberta-v2", "gpt2"])
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_other_architectures_give_the_same_vectors_prepared_or_not(tiny_transformer, kind):
+    model = trainable(tiny_transformer(kind), trains=1)
+    assert torch.allclose(model(model.prepare(TEXTS)), model(model.tokenise(TEXTS)), atol=1e-4)
