@@ -1,0 +1,1 @@
+"""The baselines of BED that do more than score the vectors of a frozen encoder."""
