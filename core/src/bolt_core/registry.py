@@ -27,10 +27,11 @@ _PROVIDERS = {
         "ostc": r"ostc-.*|doc|deepunk|adb|scl|ab|knncon|dyen",
         "gcd": r"gcd-.*|(pretrained-)?kmeans|deepaligned|geoid|sdc|dpn|tan",
         "llm": r"llm-.*|loop|alup",
+        "biencoder": r"biencoder-.*|bed-.*",
     },
     "command": {"workflow": r"fit|predict|discover|audit", "report": r"report"},
     "dataset": {"datasets": r".*"},
-    "encoder": {"encoders": r".*"},
+    "encoder": {"biencoder": r"use|none", "encoders": r".*"},
 }
 
 
