@@ -21,6 +21,7 @@ from .predictions import OpenSetPrediction as OpenSetPrediction
 from .predictions import Outcome as Outcome
 from .result import Result as Result
 from .runner import run as run
+from .scaffold import new_plugin as new_plugin
 from .settings import Settings as Settings
 from .settings import setting as setting
 from .specs import CommandSpec as CommandSpec

@@ -11,13 +11,15 @@ import numpy as np
 from bolt_core.access import Access
 from bolt_core.building import create_method, declared_access, load_dataset, method_spec
 from bolt_core.dataset import Dataset, Rows
+from bolt_core.errors import BoltError, raised_at
 from bolt_core.method import AnyMethod
 from bolt_core.model_folder import SavedModel, load_model, save_model
-from bolt_core.predictions import Prediction
+from bolt_core.predictions import Prediction, answer_fault
 from bolt_core.protocol import Protocol, Split, make_split
 from bolt_core.specs import MethodSpec
 
 _PROTOCOL = Protocol(kcr=0.5, lar=0.5)
+_ANSWERS = "fits, and answers for each text"
 _TEXTS_TRIED_ALONE = 12
 # Loose enough for half precision, which adds up in another order in another batch.
 _TOLERANCE = 5e-3
@@ -48,30 +50,41 @@ def check(
         fresh.fit(split.training)
         return fresh, split, access
 
-    fitted, split, access = fit(data)
-    answer = fitted.predict(split.texts)
+    try:
+        fitted, split, access = fit(data)
+        answer = fitted.predict(split.texts)
+    except BoltError:
+        raise
+    except Exception as error:
+        return [Check(_ANSWERS, False, f"{raised_at(error)}.")]
+    if fault := answer_fault(answer, spec, len(split.texts), len(split.known)):
+        return [Check(_ANSWERS, False, fault)]
+
     checks = [
-        Check(
+        Check(_ANSWERS, True, ""),
+        _try(
             "same seed, same answer",
-            _agree(answer, fit(data)[0].predict(split.texts)),
+            lambda: _agree(answer, fit(data)[0].predict(split.texts)),
             "Draw every random number from self.seed.",
         ),
-        Check(
+        _try(
             "hidden labels change nothing",
-            _agree(answer, fit(_scrambled(data, split.known))[0].predict(split.texts)),
+            lambda: _agree(answer, fit(_scrambled(data, split.known))[0].predict(split.texts)),
             "Learn from the TrainingSet alone.",
         ),
-        Check(
+        _try(
             "save and load keep predictions",
-            _agree(answer, _reloaded(SavedModel(spec, fitted, split.known)).predict(split.texts)),
+            lambda: _agree(
+                answer, _reloaded(SavedModel(spec, fitted, split.known)).predict(split.texts)
+            ),
             "Annotate each learned attribute on the class, with a name that ends in '_'.",
         ),
     ]
     if Access.TEST_TEXTS not in access:
         checks.append(
-            Check(
+            _try(
                 "same prediction alone or in any batch",
-                _is_batch_independent(fitted.predict, split.texts, answer),
+                lambda: _is_batch_independent(fitted.predict, split.texts, answer),
                 "Compute statistics in fit, not over the texts being predicted.",
             )
         )
@@ -92,6 +105,13 @@ def assert_contract(method: str | MethodSpec, **options: Any) -> None:
     failures = [f"{c.name}: {c.advice}" for c in check(method, **options) if not c.passed]
     if failures:
         raise AssertionError("The method breaks the contract.\n" + "\n".join(failures))
+
+
+def _try(name: str, holds: Callable[[], bool], advice: str) -> Check:
+    try:
+        return Check(name, holds(), advice)
+    except Exception as error:
+        return Check(name, False, f"{advice} It raised {raised_at(error)}.")
 
 
 def _agree(first: Prediction, second: Prediction) -> bool:

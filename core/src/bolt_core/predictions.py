@@ -6,9 +6,16 @@ from typing import Generic, Self, TypeVar
 import numpy as np
 
 from bolt_core.arrays import Flags, Floats, Ints
+from bolt_core.specs import MethodSpec
 
 #: In place of a class or cluster id: unknown, or unassigned.
 NONE = -1
+_COLUMN_TYPES = {
+    **dict.fromkeys(("nearest", "cluster", "known"), ("iu", "integers")),
+    "is_unknown": ("b", "booleans"),
+    "score": ("fiu", "numbers"),
+}
+_COLUMN_OF_OUTPUT = {"class": "nearest", "decision": "is_unknown", "score": "score"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,3 +63,22 @@ class Outcome(Generic[P]):
     @property
     def truly_unknown(self) -> Flags:
         return self.truth >= self.n_known
+
+
+def answer_fault(answer: object, spec: MethodSpec, texts: int, n_known: int) -> str | None:
+    """What is wrong with the form of a method's answer, if anything."""
+    kind = OpenSetPrediction if spec.task == "ostc" else ClusterPrediction
+    if not isinstance(answer, kind):
+        return f"predict must return {kind.__name__}, not {type(answer).__name__}."
+    given = [_COLUMN_OF_OUTPUT[output] for output in sorted(spec.gives)]
+    for name in given if spec.task == "ostc" else ["cluster", "known"]:
+        column, (codes, words) = getattr(answer, name), _COLUMN_TYPES[name]
+        if not isinstance(column, np.ndarray) or column.dtype.kind not in codes:
+            return f"'{name}' must be a NumPy array of {words}."
+        if column.shape != (texts,):
+            return f"'{name}' must have one entry for each of {texts} texts, not {column.shape}."
+        if name in ("nearest", "known") and ((column < NONE) | (column >= n_known)).any():
+            return f"'{name}' must hold class ids, from 0 to {n_known - 1}."
+        if name == "score" and np.isnan(column).any():
+            return "'score' must not hold NaN."
+    return None

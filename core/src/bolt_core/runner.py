@@ -11,7 +11,7 @@ from bolt_core.dataset import Dataset
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
 from bolt_core.method import AnyMethod, GcdMethod
-from bolt_core.predictions import Outcome
+from bolt_core.predictions import Outcome, answer_fault
 from bolt_core.protocol import Protocol, make_split
 from bolt_core.registry import installed
 from bolt_core.result import Result
@@ -125,6 +125,8 @@ def run_one(
     seconds = perf_counter() - started
 
     training = parts.training
+    if fault := answer_fault(prediction, spec, len(parts.texts), training.n_known):
+        raise BoltError(f"{spec.name} gave a malformed answer: {fault}")
     pinned = method.encoder.pinned()
     outcome = Outcome(parts.truth, training.n_known, prediction)
     result = Result(

@@ -7,6 +7,7 @@ from typing import Any
 from bolt_core.arrays import Flags
 from bolt_core.benchmark.fingerprint import code_digest
 from bolt_core.dataset import Dataset
+from bolt_core.digest import content_key
 from bolt_core.method_file import MethodFile
 from bolt_core.protocol import make_split
 from bolt_core.registry import installed
@@ -49,8 +50,9 @@ class Cell:
         """What a result of this cell depends on, with the code that this process has."""
         spec = self.spec
         encoder = installed().encoder(str(self.options["encoder"]))
+        metrics = {metric.name: metric.target for metric in metrics_of(spec)}
         return {
             "inputs": self.inputs,
             "code": code_digest(spec.target, spec.settings, encoder.target, make_split),
-            "metrics": code_digest(*(metric.target for metric in metrics_of(spec))),
+            "metrics": content_key(list(metrics), code_digest(*metrics.values())),
         }

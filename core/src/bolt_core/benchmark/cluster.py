@@ -17,7 +17,7 @@ _LOST = "The Dask scheduler stopped answering. Finished cells are saved: run aga
 
 
 class DaskWorkers(Workers):
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: object) -> None:
         try:
             from distributed import Client
         except ImportError:

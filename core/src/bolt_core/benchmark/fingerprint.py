@@ -33,6 +33,10 @@ class _Statement:
 
 @cache
 def code_digest(*targets: Target) -> str:
+    return content_key(reached_code(*targets))
+
+
+def reached_code(*targets: Target) -> list[str]:
     pending = [_reference(target) for target in targets]
     own_packages = {module.partition(".")[0] for module, _ in pending}
     seen: set[Reference] = set()
@@ -50,7 +54,7 @@ def code_digest(*targets: Target) -> str:
             for statement in bound.get(each, ()):
                 reached.add(statement.code)
                 pending += statement.uses
-    return content_key(sorted(reached))
+    return sorted(reached)
 
 
 def _reference(target: Target) -> Reference:

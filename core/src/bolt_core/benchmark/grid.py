@@ -44,7 +44,20 @@ def read_grids(source: GridSource, options: Mapping[str, Any]) -> list[Grid]:
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise BoltError(f"In {source}, start each grid with a [[grid]] line.")
     given = {key: value for key, value in options.items() if value is not None}
-    return [_merged(top, table, given) for table in tables]
+    if "method" not in given:
+        return [_merged(top, table, given) for table in tables]
+    # A method that some tables list keeps to those, which may give it its own encoder.
+    listed = [values(table, "method") if "method" in table else [] for table in tables]
+    anywhere = [name for names in listed for name in names]
+    chosen = [
+        [name for name in values(given, "method") if name in names or name not in anywhere]
+        for names in listed
+    ]
+    return [
+        _merged(top, table, given | {"method": methods})
+        for table, methods in zip(tables, chosen, strict=True)
+        if methods
+    ]
 
 
 def values(grid: Grid, axis: str) -> list[Any]:
@@ -87,9 +100,14 @@ def _read(source: str | PathLike[str]) -> dict[str, Any]:
             raise unknown_name("preset", path.name, PRESETS)
         path = PRESETS[path.name]
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise BoltError(f"{path} is not TOML in UTF-8: {error}.") from None
+    if "extends" not in content:
+        return content
+    if (base := str(content.pop("extends"))) not in PRESETS:
+        raise unknown_name("preset", base, PRESETS)
+    return _read(PRESETS[base]) | content
 
 
 def _merged(*layers: Mapping[str, Any]) -> Grid:

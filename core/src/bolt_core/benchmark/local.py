@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
 from threading import Thread
+from time import sleep
 
 import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
@@ -27,6 +28,7 @@ _THREAD_LIMITS = (
     "RAYON_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+_SECONDS_BETWEEN_LOOKS_AT_PARENT = 0.2
 _held: dict[str, PinnedDataset] = {}
 
 
@@ -97,7 +99,9 @@ def _gpus() -> list[str]:
 
 def _start(parent: int) -> None:
     def end_with_parent() -> None:
-        psutil.Process(parent).wait()
+        # A killed parent keeps its id until it is reaped, but its children are adopted at once.
+        while os.getppid() == parent and psutil.pid_exists(parent):
+            sleep(_SECONDS_BETWEEN_LOOKS_AT_PARENT)
         os._exit(1)
 
     # Ctrl-C, the terminal's bar and standard output are all the parent's.

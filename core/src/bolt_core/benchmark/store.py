@@ -36,7 +36,7 @@ _REQUIRED: dict[str, Any] = {
 }
 _OPTIONAL_TABLES = ("metrics", "changed", "settings", "encoder_settings", "details", "stamp")
 _NOT_EXPORTED = ("cell", "stamp", "traceback")
-_FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.])(?:[A-Z]:\\|~?/)(?:[^/\\\n'\"]+[/\\])+")
+_FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.])(?:[A-Z]:\\|~?/)(?:[^\s/\\'\"][^/\\\n'\"]*[/\\])+")
 
 
 class Store:
@@ -183,7 +183,11 @@ def _read_lines(file: Path) -> Iterator[Record]:
         for number, line in enumerate(lines, start=1):
             if line.strip():
                 place = f"Line {number} of {file}"
-                yield _checked(_parsed(line, place), place)
+                record = _parsed(line, place)
+                if isinstance(record, dict) and "error" in record and "task" not in record:
+                    logger.warning("%s is left out: it tells only of a failure.", place)
+                else:
+                    yield _checked(record, place)
 
 
 def _json_lines(records: Iterable[Record]) -> str:

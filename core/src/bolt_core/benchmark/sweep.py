@@ -29,7 +29,7 @@ def bench(
     out: str | PathLike[str],
     jobs: int = 1,
     jobs_per_gpu: int = 1,
-    scheduler: str | None = None,
+    scheduler: object = None,
     dry_run: bool = False,
     redo: bool = False,
     on_record: Callable[[Record], object] = lambda record: None,
@@ -38,6 +38,7 @@ def bench(
     """Score every cell of a grid, as `bolt bench` does, and return a record of each.
 
     `grid` is a TOML file or a preset. `options` are those of `run`, each a value or a list.
+    `scheduler` is a Dask scheduler's address, or a cluster object.
     A cell that fails has the status "failed"; in a dry run, one still to do has "missing".
     """
     if scheduler and jobs != 1:

@@ -23,6 +23,16 @@ _CORE_COMMANDS = [
         target="bolt_core.cli.bench:bench",
     ),
     CommandSpec(
+        name="check",
+        summary="Test that a method keeps BOLT's contract.",
+        target="bolt_core.cli.check:check",
+    ),
+    CommandSpec(
+        name="new-plugin",
+        summary="Write a plugin package with a small working method.",
+        target="bolt_core.cli.new_plugin:new_plugin",
+    ),
+    CommandSpec(
         name="list",
         summary="Show the installed methods, datasets, encoders and metrics.",
         target="bolt_core.cli.listing:list_",

@@ -21,7 +21,8 @@ def run(
         ),
     ] = "demo",
     method: Annotated[
-        str | None, Option("--method", "-m", help="By default, each installed task's default.")
+        str | None,
+        Option("--method", "-m", help="A name or file.py:Class. By default, each task's default."),
     ] = None,
     encoder: options.EncoderName = None,
     kcr: Annotated[

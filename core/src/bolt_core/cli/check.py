@@ -1,0 +1,33 @@
+"""`bolt check`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from bolt_core import contract
+from bolt_core.cli import options
+from bolt_core.console import print_json_line, printable
+
+_SOME_FAILED = 1
+
+
+def check(
+    method: Annotated[str, Argument(help="A method's name, or file.py:Class.")],
+    encoder: options.EncoderName = None,
+    dataset: Annotated[str, Option("--dataset", "-d", help="The data to try it on.")] = "demo",
+    assignments: options.Assignments = None,
+    json: options.Json = False,
+) -> None:
+    """Test that a method keeps BOLT's contract. The exit status is 1 if it does not."""
+    settings = options.parse_assignments(assignments)
+    checks = contract.check(method, encoder=encoder, dataset=dataset, settings=settings)
+    for each in checks:
+        if json:
+            print_json_line(asdict(each))
+        elif each.passed:
+            print(f"ok    {each.name}")
+        else:
+            print(f"FAIL  {each.name}\n      {printable(each.advice)}")
+    if not all(each.passed for each in checks):
+        raise Exit(_SOME_FAILED)

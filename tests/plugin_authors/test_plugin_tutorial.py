@@ -1,0 +1,75 @@
+"""docs/plugins.md, followed from outside the repository."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bolt_core import BoltError, new_plugin
+
+PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text("utf-8")
+
+
+def install(package, site):
+    """Into a folder of its own. Returns the environment in which it is installed."""
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-build-isolation",
+        "--no-deps",
+    ]
+    subprocess.run([*pip, "--target", site, package], check=True, capture_output=True)
+    return {**os.environ, "PYTHONPATH": str(site)}
+
+
+def passes_its_tests(package, environment):
+    command = [sys.executable, "-m", "pytest", "-q"]
+    done = subprocess.run(command, cwd=package, env=environment, capture_output=True, text=True)
+    assert "2 passed" in done.stdout, done.stdout
+
+
+def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt, tmp_path):
+    bolt("new-plugin", "hello", cwd=tmp_path)
+    package = tmp_path / "bolt-hello"
+    parts, hooks = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    (package / "src/bolt_hello/parts.py").write_text(parts)
+    with (package / "src/bolt_hello/plugin.py").open("a") as file:
+        file.write(hooks)
+    environment = install(package, tmp_path / "site")
+    passes_its_tests(package, environment)
+
+    listed = {record["name"] for record in bolt("list", "--json", env=environment).records}
+    assert {"hello", "hashed", "topics", "rejected"} <= listed
+    commands = re.search(r"### 3.*?```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines()
+    *_, shown = (bolt(*shlex.split(line)[1:], cwd=package, env=environment) for line in commands)
+    assert re.search(r"^\d +hello +hashed .* 3/3", shown.stdout, re.MULTILINE)
+    assert "rejected" in shown.stdout
+
+
+def test_a_new_gcd_plugin_passes_its_tests(tmp_path):
+    package = new_plugin("My_Clusters", tmp_path / "own", task="gcd")
+    passes_its_tests(package, install(package, tmp_path / "site"))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("../up", "letters"), ("2fast", "letters"), ("kmeans", "taken"), ("bolt-core", "taken")],
+)
+def test_a_bad_name_writes_nothing(name, message, tmp_path):
+    with pytest.raises(BoltError, match=message):
+        new_plugin(name, tmp_path / "new")
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_existing_folder_is_left_alone(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(BoltError, match="already exists"):
+        new_plugin("fine", tmp_path)
+    assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
