@@ -10,8 +10,9 @@ from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
 from bolt_core.registry import installed
 from bolt_workflow import hookspecs
+from bolt_workflow.discovery.familiarity import Familiarity
 from bolt_workflow.discovery.keywords import keywords_by_cluster, name_from
-from bolt_workflow.discovery.sorting import Familiarity, Sorting
+from bolt_workflow.discovery.sorting import Sorting
 from bolt_workflow.discovery.traffic import Traffic
 
 _EXAMPLES = 3
@@ -21,7 +22,7 @@ _EXAMPLE_CHARACTERS = 500
 
 @dataclass(frozen=True)
 class Cluster:
-    """`novelty` is about 1 for old business and above 2 for a new class; None without labels."""
+    """`novelty` is about 1 for old business and above 2.5 for a new class; None without labels."""
 
     cluster: int
     is_new: bool
@@ -54,7 +55,7 @@ def describe(
         is_new = id_ >= len(classes)
         nearest_known = None if is_new else classes[id_]
         if is_new and known is not None and len(sampled):
-            nearest_known = classes[known.class_scores_of_sample[sampled].mean(axis=0).argmax()]
+            nearest_known = classes[known.class_scores[sampled].mean(axis=0).argmax()]
         described.append(
             Cluster(
                 cluster=id_,

@@ -12,14 +12,12 @@ from bolt_core.building import create_method, declared_access, method_spec
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
-from bolt_core.progress import progress
 from bolt_core.specs import MethodSpec
 from bolt_datasets import TableSource, detect_language, open_table
-from bolt_workflow import fitting
 from bolt_workflow.discovery.clusters import describe, named_by_llm
+from bolt_workflow.discovery.familiarity import compare_with_known
 from bolt_workflow.discovery.folder import Discovery, check_destination
-from bolt_workflow.discovery.novelty import strangeness, surprise
-from bolt_workflow.discovery.sorting import Familiarity, sort_traffic
+from bolt_workflow.discovery.sorting import sort_traffic
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.nonsense import NonsenseFilter
@@ -29,7 +27,6 @@ DEFAULT_MIN_SIZE = 5
 MOST_ROWS = 5_000_000
 MOST_CLUSTERS = 2_000
 _LLM_PREFIX = "llm."
-_TEXTS_A_BLOCK = 8192
 
 
 def discover(
@@ -88,7 +85,9 @@ def discover(
     sample = traffic.texts_of(traffic.sample)
     language = detect_language([*sample, *examples.rows.texts])
     clusterer = create_method(spec, encoder, settings, language=language, seed=seed)
-    known = _familiarity(traffic, examples, copy(clusterer.encoder), seed)
+    known = None
+    if examples.classes:
+        known = compare_with_known(traffic, examples, copy(clusterer.encoder), seed)
     already_labelled = set(examples.rows.texts)
     pool = replace(examples, unlabelled=tuple(t for t in sample if t not in already_labelled))
     clusterer.fit(pool.training_set(declared_access(spec, clusterer), language, classes))
@@ -136,32 +135,3 @@ def _meaningful_traffic(rows: list[str], examples: Examples, seed: int) -> Traff
     is_nonsense = NonsenseFilter.fit(examples.rows)(distinct)
     nonsense = {text for text, dropped in zip(distinct, is_nonsense, strict=True) if dropped}
     return Traffic.of([text for text in rows if text not in nonsense], seed)
-
-
-def _familiarity(
-    traffic: Traffic, examples: Examples, encoder: AnyEncoder, seed: int
-) -> Familiarity | None:
-    if not examples.classes:
-        return None
-    spec = method_spec(fitting.DEFAULT_METHOD)
-    gate = fitting.fit_method(spec, examples, encoder.language, encoder, seed=seed)
-    held_out = gate.held_out  # type: ignore[attr-defined]
-    known_scores = strangeness(held_out.prediction)[~held_out.truly_unknown]
-    is_sampled = np.isin(np.arange(len(traffic.texts)), traffic.sample)
-    labels, surprises, class_scores = [], [], []
-    with progress("Comparing with the known classes", len(traffic.texts)) as advance:
-        for start in range(0, len(traffic.texts), _TEXTS_A_BLOCK):
-            block = slice(start, start + _TEXTS_A_BLOCK)
-            answer = gate.predict(traffic.texts[block])
-            labels.append(answer.label)
-            surprises.append(surprise(strangeness(answer), known_scores))
-            class_scores.append(answer.class_scores[is_sampled[block]])
-            advance(len(answer.score))
-    known = Familiarity(np.concatenate(labels), np.concatenate(surprises), np.vstack(class_scores))
-
-    # A text that the user labelled keeps its label.
-    given = dict(zip(examples.rows.texts, examples.rows.labels, strict=True))
-    for row, text in enumerate(traffic.texts):
-        if text in given:
-            known.label[row], known.surprise[row] = given[text], 0
-    return known

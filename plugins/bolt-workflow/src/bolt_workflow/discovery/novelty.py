@@ -1,7 +1,8 @@
-"""Tells new classes from old business, by how surprising their texts are to a classifier.
+"""Tells new classes from old business, by how surprising their texts are.
 
-A text's surprise is -ln of the share of known texts that score as high. Among known texts it
-averages 1, whatever the data, so the same bars serve every dataset.
+A surprise is -ln of the chance that a known text is as extreme. Among known texts it averages 1,
+whatever the data, so the same bars serve every dataset. Two are averaged: a classifier's doubt,
+and the lack of labelled rows nearby, which also shows a new class that passes for a known one.
 """
 
 import numpy as np
@@ -10,12 +11,16 @@ from scipy.sparse.csgraph import connected_components
 
 from bolt_core.arrays import Flags, Floats, Ints
 from bolt_core.predictions import NONE, OpenSetPrediction
+from bolt_encoders.neighbours import row_blocks
+from bolt_encoders.vectors import unit
 
 #: The least `novelty` of a new class, and of a text at the heart of a small one.
-NEW_CLASS, POCKET_CORE = 2.2, 2.4
+NEW_CLASS, POCKET_CORE = 2.5, 2.2
 #: Under this, a text is more at home in a known class than half of that class's own rows.
 FAMILIAR = np.log(2)
 _DOUBT = 3
+_MOST_SURPRISE = 7
+_TAIL = 10
 
 
 def strangeness(answer: OpenSetPrediction) -> Floats:
@@ -27,17 +32,49 @@ def strangeness(answer: OpenSetPrediction) -> Floats:
 
 
 def surprise(scores: Floats, known_scores: Floats) -> Floats:
-    as_high = len(known_scores) - np.searchsorted(np.sort(known_scores), scores)
-    surprises: Floats = np.log((len(known_scores) + 1) / (as_high + 1))
+    ranked = np.sort(known_scores)
+    as_high = len(ranked) - np.searchsorted(ranked, scores)
+    # A handful of known scores cannot show a small chance, so their tail goes on exponentially.
+    tail = ranked[-_TAIL:]
+    beyond = np.maximum(scores - tail[-1], 0) / max(np.mean(tail - tail[0]), 1e-3)
+    surprises: Floats = np.log((len(ranked) + 1) / (as_high + 1)) + beyond
+    return np.minimum(surprises, _MOST_SURPRISE)
+
+
+def gap_surprise(
+    rows: Floats, nearest_class: Ints, is_accepted: Flags, labelled: Floats, sizes: Ints
+) -> Floats:
+    """By how many unlabelled rows lie closer to each row than any labelled one does.
+
+    In old business that count is geometric, each next neighbour being labelled by chance.
+    `sizes` counts the labelled rows of each class.
+    """
+    centre = unit(rows).mean(axis=0)
+    rows, labelled = unit(unit(rows) - centre), unit(unit(labelled) - centre)
+    closer = np.empty(len(rows))
+    for block in row_blocks(len(rows), len(rows) + len(labelled)):
+        to_labelled = (rows[block] @ labelled.T).max(axis=1, keepdims=True)
+        closer[block] = np.count_nonzero(rows[block] @ rows.T > to_labelled, axis=1) - 1
+    # A class may be far commoner in the traffic than among the labels. Up to twice as common is
+    # not allowed for, since a new class hiding in it would look just so.
+    traffic = np.bincount(nearest_class[is_accepted], minlength=len(sizes))
+    odds = np.minimum(len(labelled) / len(rows), 2 * sizes / np.maximum(traffic, 1))
+    surprises: Floats = np.clip(closer * np.log1p(odds[nearest_class]), 0, _MOST_SURPRISE)
     return surprises
 
 
-def novelty(groups: Ints, surprises: Floats, templates: Ints, count: int) -> Floats:
-    """Each group's mean surprise, shrunk towards 1 where it has few templates to go by."""
+def novelty(groups: Ints, surprises: Floats, templates: Ints, stands_alone: Flags) -> Floats:
+    """Each group's mean surprise, shrunk towards 1 where it has few templates to go by.
+
+    A template counts once, or twice if it is repeated enough to stand alone.
+    """
     rows = np.flatnonzero(groups != NONE)
-    rows = rows[np.unique(templates[rows] * count + groups[rows], return_index=True)[1]]
-    totals = np.bincount(groups[rows], surprises[rows], minlength=count)
-    shrunk: Floats = (totals + _DOUBT) / (np.bincount(groups[rows], minlength=count) + _DOUBT)
+    rows = rows[
+        np.unique(groups[rows] * (templates.max() + 1) + templates[rows], return_index=True)[1]
+    ]
+    weights = 1 + stands_alone[rows]
+    totals = np.bincount(groups[rows], weights * surprises[rows])
+    shrunk: Floats = (totals + _DOUBT) / (np.bincount(groups[rows], weights) + _DOUBT)
     return shrunk
 
 

@@ -11,23 +11,13 @@ from bolt_core.progress import progress
 from bolt_encoders.neighbours import nearest, nearest_others
 from bolt_encoders.vectors import unit
 from bolt_gcd.centroid_method import CentroidMethod
-from bolt_workflow.discovery import novelty as new
-from bolt_workflow.discovery.traffic import Traffic
+from bolt_workflow.discovery.familiarity import Familiarity
+from bolt_workflow.discovery.novelty import FAMILIAR, NEW_CLASS, find_pockets, novelty
+from bolt_workflow.discovery.traffic import Traffic, blocks
 
-_NEIGHBOURS = 8
-_TEXTS_A_BLOCK = 8192
-# A text is noise when its nearest neighbours are this much farther off than a usual text's.
+_NEIGHBOURS, _VOTERS = 8, 3
+# A text is noise when its nearest neighbours are this much less similar than a usual text's.
 _NOISE_CLOSENESS = 0.6
-_NOISE_NEIGHBOURS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Familiarity:
-    """What a classifier of the known classes makes of each text. `label` is `NONE` if rejected."""
-
-    label: Ints
-    surprise: Floats
-    class_scores_of_sample: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +33,16 @@ class Sorting:
     novelty: Floats | None
 
 
+@dataclass(frozen=True, eq=False)
+class _Surroundings:
+    """`neighbours` links the sample. `voters` ties every text to three sampled ones."""
+
+    features: Floats
+    neighbours: Ints
+    voters: Ints
+    is_noise: Flags
+
+
 def sort_traffic(
     traffic: Traffic,
     method: AnyMethod,
@@ -53,95 +53,84 @@ def sort_traffic(
     trusts_count: bool,
 ) -> Sorting:
     """With `trusts_count`, the method's clusters stand; otherwise each must prove itself new."""
-    sample = traffic.sample
-    features = _features(method, traffic.texts_of(sample))
-    answer: ClusterPrediction = method.predict(traffic.texts_of(sample))
-    neighbours, similarities = nearest_others(features, _NEIGHBOURS)
     stands_alone = traffic.template_sizes >= min_size
-
-    closeness = np.ones(len(traffic.texts))
-    if similarities.shape[1] >= _NOISE_NEIGHBOURS:
-        closeness[sample] = similarities[:, :_NOISE_NEIGHBOURS].mean(axis=1)
-    noise_below = _NOISE_CLOSENESS * np.median(closeness[sample])
-
+    around = _surroundings(traffic, method, stands_alone)
+    answer: ClusterPrediction = method.predict(traffic.texts_of(traffic.sample))
     groups = np.where(answer.known == NONE, answer.cluster, NONE)
-    if known is not None and not trusts_count:
-        is_noise = (closeness < noise_below) & ~stands_alone
-        groups = _proven_new(
-            groups, traffic, known, neighbours, is_noise[sample], stands_alone[sample]
-        )
+    if known is None:
+        every = np.where(around.is_noise, NONE, _majority(groups[around.voters]))
+        cluster = _ranked(every, _sizes(every, traffic), traffic, min_size, 0)
+        return Sorting(cluster, int(cluster.max()) + 1, around.features, None)
 
-    every = np.full(len(traffic.texts), NONE)
-    every[sample] = groups
-    rest = np.setdiff1d(np.arange(len(traffic.texts)), sample)
-    with progress("Assigning", len(rest)) as advance:
-        for rows in np.array_split(rest, -(-len(rest) // _TEXTS_A_BLOCK)) if len(rest) else ():
-            found, near = nearest(
-                _features(method, traffic.texts_of(rows)), features, _NOISE_NEIGHBOURS
-            )
-            votes = np.sort(groups[found], axis=1)
-            # Of three sorted votes the middle one is the majority's, where there is a majority.
-            is_split = (np.diff(votes, axis=1) != 0).all(axis=1)
-            every[rows] = np.where(is_split, groups[found[:, 0]], votes[:, votes.shape[1] // 2])
+    surprises = np.maximum(known.doubt + known.gap[around.voters].mean(axis=1), 0) / 2
+    # A repeated message is one row of the sample, so the gap around it says little.
+    surprises[stands_alone] = np.maximum(surprises, known.doubt)[stands_alone]
+    if not trusts_count:
+        groups = _proven_new(groups, traffic, surprises, around, stands_alone)
+    is_familiar = (surprises < FAMILIAR) & (known.label != NONE)
+    every = np.where(around.is_noise | is_familiar, NONE, _majority(groups[around.voters]))
+    sizes = _sizes(every, traffic)
+    # Evidence grows with the root of the rows, as a mean's standard error shrinks.
+    merit = (novelty(every, surprises, traffic.templates, stands_alone) - 1) * np.sqrt(sizes)
+    cluster = _ranked(every, merit, traffic, min_size, n_known)
+    cluster = np.where(cluster == NONE, known.label, cluster)
+    count = max(int(cluster.max()) + 1, n_known)
+    return Sorting(
+        cluster,
+        count,
+        around.features,
+        novelty(cluster, surprises, traffic.templates, stands_alone),
+    )
+
+
+def _surroundings(traffic: Traffic, method: AnyMethod, stands_alone: Flags) -> _Surroundings:
+    embed = method.features if isinstance(method, CentroidMethod) else method.encoder.encode
+    sample, total = traffic.sample, len(traffic.texts)
+    features = unit(embed(traffic.texts_of(sample)))
+    neighbours, similarities = nearest_others(features, _NEIGHBOURS)
+    voters, closeness = np.empty((total, _VOTERS), dtype=np.int64), np.empty(total)
+    voters[sample] = np.arange(len(sample))[:, None]
+    closeness[sample] = similarities[:, :_VOTERS].mean(axis=1)
+    with progress("Assigning", total - len(sample)) as advance:
+        for rows in blocks(np.setdiff1d(np.arange(total), sample)):
+            voters[rows], near = nearest(unit(embed(traffic.texts_of(rows))), features, _VOTERS)
             closeness[rows] = near.mean(axis=1)
             advance(len(rows))
-
-    every[(closeness < noise_below) & ~stands_alone] = NONE
-    if known is not None:
-        every[(known.surprise < new.FAMILIAR) & (known.label != NONE)] = NONE
-    return _numbered(every, traffic, features, known, n_known, min_size)
+    is_far = closeness < _NOISE_CLOSENESS * np.median(closeness[sample])
+    return _Surroundings(features, neighbours, voters, is_far & ~stands_alone)
 
 
-def _features(method: AnyMethod, texts: list[str]) -> Floats:
-    has_own = isinstance(method, CentroidMethod)
-    return unit(method.features(texts) if has_own else method.encoder.encode(texts))  # type: ignore[attr-defined]
+def _majority(votes: Ints) -> Ints:
+    """The first of three votes, unless the other two agree."""
+    return np.where(votes[:, 1] == votes[:, 2], votes[:, 1], votes[:, 0])
 
 
 def _proven_new(
-    groups: Ints,
-    traffic: Traffic,
-    known: Familiarity,
-    neighbours: Ints,
-    is_noise: Flags,
-    stands_alone: Flags,
+    groups: Ints, traffic: Traffic, surprises: Floats, around: _Surroundings, stands_alone: Flags
 ) -> Ints:
-    """Drop the clusters that are old business, and add the pockets that are not."""
-    surprises, templates = known.surprise[traffic.sample], traffic.templates[traffic.sample]
+    """Drop the sample's clusters that are old business, and add the pockets that are not."""
+    sample = traffic.sample
+    surprises, is_noise = surprises[sample], around.is_noise[sample]
 
     def proven(candidates: Ints) -> Ints:
         candidates = np.where(is_noise, NONE, candidates)
-        is_new = new.novelty(candidates, surprises, templates, candidates.max() + 2) > new.NEW_CLASS
-        return np.where(is_new[candidates], candidates, NONE)
+        scores = novelty(candidates, surprises, traffic.templates[sample], stands_alone[sample])
+        return np.where(np.isin(candidates, np.flatnonzero(scores > NEW_CLASS)), candidates, NONE)
 
     groups = proven(groups)
-    pockets = proven(
-        new.find_pockets(neighbours, surprises, (groups == NONE) & ~is_noise, stands_alone)
-    )
+    is_free = (groups == NONE) & ~is_noise
+    pockets = proven(find_pockets(around.neighbours, surprises, is_free, stands_alone[sample]))
     return np.where(pockets == NONE, groups, pockets + groups.max() + 1)
 
 
-def _numbered(
-    groups: Ints,
-    traffic: Traffic,
-    features: Floats,
-    known: Familiarity | None,
-    n_known: int,
-    min_size: int,
-) -> Sorting:
-    count = groups.max() + 1
-    placed = groups != NONE
-    sizes = np.bincount(groups[placed], traffic.counts[placed], minlength=count)
-    merit = sizes
-    if known is not None:
-        # Evidence grows with the root of the rows, as a mean's standard error shrinks.
-        merit = (new.novelty(groups, known.surprise, traffic.templates, count) - 1) * np.sqrt(sizes)
-    ranked = [group for group in np.argsort(-merit, kind="stable") if sizes[group] >= min_size]
-    ids = np.full(count + 1, NONE)
-    ids[ranked] = n_known + np.arange(len(ranked))
-    cluster, total = ids[groups], n_known + len(ranked)
-    if known is None:
-        return Sorting(cluster, total, features, None)
-    cluster = np.where(cluster == NONE, known.label, cluster)
-    return Sorting(
-        cluster, total, features, new.novelty(cluster, known.surprise, traffic.templates, total)
-    )
+def _sizes(groups: Ints, traffic: Traffic) -> Floats:
+    return np.bincount(groups[groups != NONE], traffic.counts[groups != NONE])  # type: ignore[return-value]
+
+
+def _ranked(groups: Ints, merit: Floats, traffic: Traffic, min_size: int, first_id: int) -> Ints:
+    """Number the groups that are large enough, best first."""
+    order = np.argsort(-merit, kind="stable")
+    order = order[_sizes(groups, traffic)[order] >= min_size]
+    ids = np.full(len(merit) + 1, NONE)
+    ids[order] = first_id + np.arange(len(order))
+    return ids[groups]

@@ -12,6 +12,7 @@ from bolt_core.digest import content_order
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.vectors import rank_within
 
+_TEXTS_A_BLOCK = 8192
 _MOST_SAMPLED = 20_000
 _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
@@ -48,3 +49,8 @@ class Traffic:
     def template_sizes(self) -> Ints:
         """For each text, the rows that share its template."""
         return np.bincount(self.templates, self.counts).astype(np.int64)[self.templates]
+
+
+def blocks(rows: Ints) -> list[Ints]:
+    """Few enough rows at a time that their vectors stay small."""
+    return [rows[start : start + _TEXTS_A_BLOCK] for start in range(0, len(rows), _TEXTS_A_BLOCK)]
