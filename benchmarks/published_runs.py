@@ -65,7 +65,8 @@ def run_cells(cells: list[Cell], out: Path) -> None:
             traceback.print_exc()
             record(cell, {"error": f"{type(error).__name__}: {error}"}, out)
         else:
-            record(cell, {**result.as_dict(), "hardware": hardware(), "versions": versions()}, out)
+            facts = {"changed": cell.options["settings"], "hardware": hardware()}
+            record(cell, {**result.as_dict(), **facts, "versions": versions()}, out)
 
 
 def run_apart(cells: list[Cell], out: Path) -> None:

@@ -1,35 +1,32 @@
-"""Writes the tables of published-results.md from the files in results/. Its prose is kept."""
+"""Writes every table of results in the README and docs/ from the files in results/.
 
-import csv
+A block runs from a marker to `<!-- end -->`. A marker is `<!-- bolt report ARGUMENTS -->`, or
+the name of a function in this file. All other text is kept.
+"""
+
 import json
-from collections import defaultdict
+import re
+import shlex
+from contextlib import chdir
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 from render_methods import table
+from typer import Typer
+from typer.testing import CliRunner
 
-PAGE = Path(__file__).with_name("published-results.md")
-RESULTS = PAGE.parents[1] / "results"
-METRICS = {"ostc": ["f1", "k-f1", "n-f1"], "gcd": ["acc", "k-acc", "n-acc"]}
+from bolt_report.cli import report
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 Record = dict[str, Any]
 
 
 def read(name: str) -> list[Record]:
-    file = RESULTS / name
+    file = ROOT / "results" / name
     lines = file.read_text("utf-8").splitlines() if file.exists() else []
     return [record for record in map(json.loads, lines) if "error" not in record]
-
-
-def paper_figures() -> dict[tuple[Any, ...], float]:
-    with (RESULTS / "paper-figures.csv").open(encoding="utf-8", newline="") as file:
-        return {
-            (r["dataset"], float(r["kcr"]), float(r["lar"]), r["method"], r["metric"]): float(
-                r["value"]
-            )
-            for r in csv.DictReader(file)
-        }
 
 
 def machines(records: list[Record]) -> str:
@@ -37,28 +34,19 @@ def machines(records: list[Record]) -> str:
     return f"Measured on: {', '.join(sorted(names))}.\n"
 
 
-def scores() -> list[str]:
-    records, paper = read("published-runs.jsonl"), paper_figures()
-    splits: dict[tuple[Any, ...], dict[tuple[str, ...], list[Record]]] = defaultdict(dict)
-    for r in sorted(records, key=lambda r: ("-" in r["method"], r["method"], r["variant"])):
-        rows = splits[r["task"], r["dataset"], r["kcr"], r["lar"]]
-        rows.setdefault((r["method"], r["variant"], r["encoder"]), []).append(r)
-    blocks = []
-    for (task, dataset, kcr, lar), rows in sorted(splits.items()):
-        metrics, lines = METRICS[task], []
-        for (method, variant, encoder), folds in rows.items():
-            line = [f"`{method}` {variant}".strip(), encoder.rpartition("/")[2], len(folds)]
-            for metric in metrics:
-                theirs = paper.get((dataset, kcr, lar, method, metric))
-                ours = f"{mean(fold['metrics'][metric] for fold in folds):.1f}"
-                line.append(ours if theirs is None else f"{ours} ({theirs:.1f})")
-            lines.append([*line, ", ".join(folds[0]["access"])])
-        header = ["Method", "Encoder", "Folds", *(f"`{m}` (paper)" for m in metrics), "Access"]
-        blocks += [
-            f"### {task.upper()} on `{dataset}`, KCR {kcr}, LAR {lar}\n",
-            table(header, lines),
-        ]
-    return [*blocks, machines(records)] if records else []
+def bolt_report(arguments: list[str]) -> list[str]:
+    """Files that are not there yet are left out."""
+    absent = [name for name in arguments if name.endswith(".jsonl") and not (ROOT / name).exists()]
+    arguments = [name for name in arguments if name not in absent]
+    if not arguments or arguments[0].startswith("-"):
+        return []
+    app = Typer()
+    app.command()(report)
+    with chdir(ROOT):
+        done = CliRunner().invoke(app, [*arguments, "--format=markdown"], catch_exceptions=False)
+    if done.exit_code:
+        raise SystemExit(done.output)
+    return [done.stdout]
 
 
 def training_speed() -> list[str]:
@@ -107,15 +95,61 @@ def detector_cost() -> list[str]:
     )
 
 
-def render() -> str:
-    page = PAGE.read_text("utf-8")
-    for part in (scores, training_speed, detector_cost):
-        start, end = f"<!-- {part.__name__} -->\n", "<!-- end -->"
-        before, _, rest = page.partition(start)
-        body = "\n".join(["", *(part() or ["Nothing is measured yet.\n"]), ""])
-        page = before + start + body + rest[rest.index(end) :]
-    return page
+def biencoder_speed() -> list[str]:
+    records, blocks = read("biencoder-speed.jsonl"), []
+    for r in records:
+        where = f"With `{r['encoder']}` on `{r['dataset']}`"
+        if r["part"] == "detectors":
+            seconds = list(r["seconds"].values())
+            blocks.append(
+                f"{where}, one detector takes {seconds[0]:.1f} s and all eight "
+                f"{sum(seconds):.1f} s: {r['eight_over_one']:.2f} times as long.\n"
+            )
+            continue
+        runs = [(f"sentence-transformers, {p['updates']:,} updates", p) for p in r["theirs"]]
+        for point in r["ours"]:
+            settings = " ".join(f"{key}={value}" for key, value in point["settings"].items())
+            runs.append((f"BOLT, `{settings}`", point))
+        rows = [[name, f"{point['seconds']:.1f}", f"{point['auroc']:.2f}"] for name, point in runs]
+        share = r["time_share"]
+        verdict = f"takes {share:.2f} of that time" if share else "does not reach it"
+        blocks += [
+            f"{where}, sentence-transformers first reaches its final AUROC after "
+            f"{r['their_seconds']:.1f} s. BOLT {verdict}.\n",
+            table(["Run", "Seconds", "Dev AUROC"], rows),
+        ]
+    return [*blocks, machines(records)] if records else []
+
+
+def discovery_speed() -> list[str]:
+    rows = [
+        [
+            r["part"],
+            r["encoder"],
+            r["hardware"]["gpu"] or r["hardware"]["cpu"],
+            *(f"{1000 * r['step_seconds'][side]:.0f} ms" for side in ("bolt", "plain")),
+            f"{r['speed_up']:.1f}x",
+        ]
+        for r in read("discovery-speed.jsonl")
+    ]
+    return [table(["Step", "Encoder", "Hardware", "BOLT", "Plain", "Ratio"], rows)] if rows else []
+
+
+_MARKED = re.compile(
+    r"^(<!-- (?:bolt report ([^\n]+)|(\w+)) -->\n).*?^<!-- end -->", re.DOTALL | re.MULTILINE
+)
+
+
+def render(page: Path) -> str:
+    def fill(block: re.Match[str]) -> str:
+        marker, arguments, name = block.groups()
+        parts = globals()[name]() if name else bolt_report(shlex.split(arguments))
+        return marker + "\n".join(["", *(parts or ["Nothing is measured yet.\n"]), "<!-- end -->"])
+
+    return _MARKED.sub(fill, page.read_text("utf-8"))
 
 
 if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")
+    for page in PAGES:
+        if (text := render(page)) != page.read_text("utf-8"):
+            page.write_text(text, encoding="utf-8")

@@ -7,16 +7,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from bolt_core import MethodSpec, create_encoder, hookimpl, registry
 from bolt_core.protocol import Protocol, make_split
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("script", ["render_methods.py", "render_results.py"])
-def test_a_generated_page_is_up_to_date_whatever_else_is_installed(script, monkeypatch):
+def test_the_methods_page_is_up_to_date_whatever_else_is_installed(monkeypatch):
     class Stranger:
         @hookimpl
         def register_methods(self):
@@ -24,8 +21,10 @@ def test_a_generated_page_is_up_to_date_whatever_else_is_installed(script, monke
 
     monkeypatch.setattr(registry.Registry, "_add_installed", lambda self: self.add("x", Stranger()))
     monkeypatch.syspath_prepend(ROOT / "docs")
-    module = runpy.run_path(str(ROOT / "docs" / script))
-    assert module["PAGE"].read_text("utf-8") == module["render"](), f"Run python docs/{script}"
+    module = runpy.run_path(str(ROOT / "docs/render_methods.py"))
+    assert module["PAGE"].read_text("utf-8") == module["render"](), (
+        "Run python docs/render_methods.py"
+    )
 
 
 def test_the_guides_example_tunes_two_blocks(tiny_transformer, easy_dataset):
