@@ -227,3 +227,16 @@ def test_the_command_leaves_out_metrics_that_a_method_cannot_give(bolt):
 def test_listing_the_methods_imports_nothing_heavy():
     code = "import sys, bolt_biencoder.plugin; sys.exit(bool({'numpy', 'torch'} & {*sys.modules}))"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", ["biencoder-maha", "bed-msp", "bed-adb", "bed-rake"])
+def test_bolt_fit_makes_a_classifier(name, quick, easy_dataset):
+    from bolt_workflow import fit
+
+    rows, test = easy_dataset.train, easy_dataset.test
+    options = quick(name, epochs=3) if name in EIGHT else quick(name)
+    nearest = fit(rows.texts, rows.labels, method=name, **options).columns(test.texts)["nearest"]
+    if "class" in method_spec(name).gives:
+        assert np.mean(np.array(nearest) == test.labels) > 0.9
+    else:
+        assert set(nearest) == {None}

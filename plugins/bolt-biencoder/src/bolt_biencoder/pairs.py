@@ -22,7 +22,8 @@ class Partners:
         total, sizes = len(self._by_class), self._sizes[rows]
         # In class order, and wrapping around, the other classes follow a row's own.
         offsets = rng.integers(np.where(is_positive, 0, sizes), np.where(is_positive, sizes, total))
-        return self._by_class[(self._starts[rows] + offsets) % total]
+        partners: Ints = self._by_class[(self._starts[rows] + offsets) % total]
+        return partners
 
 
 def pair_loss(first: Tensor, second: Tensor, is_positive: Tensor) -> Tensor:

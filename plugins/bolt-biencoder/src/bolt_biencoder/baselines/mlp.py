@@ -120,7 +120,8 @@ class MlpMethod(ThresholdMethod[S], NetworkMethod[S, Mlp]):
 
         def batches(rng: np.random.Generator) -> Sequence[Tensor]:
             # One copy to the device an epoch: a step is too short to afford its own.
-            return on_device(rng.permutation(len(labels)), device).split(self.settings.batch_size)
+            order = on_device(rng.permutation(len(labels)), device)
+            return torch.split(order, self.settings.batch_size)
 
         def loss(rows: Tensor) -> Tensor:
             losses = row_losses(self.network(inputs[rows])[1], targets[rows], self.has_sigmoids)

@@ -1,0 +1,96 @@
+"""Times the bi-encoder on a dataset's dev split. Prints one JSON line for each part.
+
+`detectors` runs the eight from an empty cache. `training` finds how long sentence-transformers'
+trainer and BOLT take to reach the dev AUROC at which that trainer ends BED's recipe.
+"""
+
+import argparse
+import json
+import os
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+from sklearn.metrics import roc_auc_score
+
+from bolt_biencoder.fine_tuning import fine_tune
+from bolt_biencoder.options import PairSettings
+from bolt_biencoder.plugin import register_methods
+from bolt_biencoder.scores import RowScorer
+from bolt_core import Dataset, create_encoder, load_dataset, run
+from bolt_core.benchmark.machine import hardware, versions
+from bolt_core.protocol import Protocol, Split, make_split
+
+
+def dev_auroc(encode: Any, split: Split) -> float:
+    scorer = RowScorer.fit(encode(list(split.training.train.texts)), "cosine")
+    scores, _ = scorer(encode(list(split.texts)))
+    return round(100 * roc_auc_score(split.truth >= len(split.known), scores), 3)
+
+
+def detectors(dataset: Dataset, split: Split, given: argparse.Namespace) -> dict[str, Any]:
+    results = [
+        run(dataset, spec, encoder=given.encoder, kcr=given.kcr, split="dev")
+        for spec in register_methods()
+        if spec.name.startswith("biencoder-")
+    ]
+    return {
+        "seconds": {result.method: result.seconds for result in results},
+        "auroc": {result.method: result.metrics["auroc"] for result in results},
+        "eight_over_one": round(sum(r.seconds for r in results) / results[0].seconds, 3),
+    }
+
+
+def training(dataset: Dataset, split: Split, given: argparse.Namespace) -> dict[str, Any]:
+    from biencoder_baseline import learning_curve
+
+    rows, base = split.training.train, create_encoder(given.encoder, {"cache": False})
+    theirs = learning_curve(base, rows, lambda encode: dev_auroc(encode, split), given.checks)
+    target = theirs[-1]["auroc"]
+    their_seconds = next(point["seconds"] for point in theirs if point["auroc"] >= target)
+    report = {"target": target, "their_seconds": their_seconds, "theirs": theirs, "ours": []}
+    # The rate falls to zero over a run, so each length is a run of its own, timed from the start.
+    for epochs in given.epochs:
+        settings = PairSettings(
+            pairs="batch", epochs=epochs, batch_size=given.batch_size, learning_rate=given.rate
+        )
+        started = perf_counter()
+        tuned = fine_tune(base, rows, settings, seed=0)
+        seconds = round(perf_counter() - started, 2)
+        auroc = dev_auroc(tuned.encode, split)
+        report["ours"].append({"settings": settings.as_dict(), "seconds": seconds, "auroc": auroc})
+        if auroc >= target:
+            return {**report, "time_share": round(seconds / their_seconds, 3)}
+    return {**report, "time_share": None}
+
+
+def main() -> None:
+    parts = {"detectors": detectors, "training": training}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--encoder", default="mpnet")
+    parser.add_argument("--dataset", default="clinc150")
+    parser.add_argument("--kcr", type=float, default=1.0)
+    parser.add_argument("--checks", type=int, default=5, help="dev scores along their run")
+    parser.add_argument("--epochs", type=int, nargs="+", default=[1, 2, 4], help="tried in turn")
+    parser.add_argument("--batch-size", type=int, default=128)
+    parser.add_argument("--rate", type=float, default=1e-4)
+    given = parser.parse_args()
+
+    dataset = load_dataset(given.dataset)
+    split = make_split(dataset, Protocol(given.kcr, lar=1.0, split="dev"), access=())
+    with TemporaryDirectory() as cache:
+        os.environ["BOLT_CACHE"] = cache
+        # Imports and the device's start would otherwise count towards whatever runs first.
+        few = split.training.train.take(range(0, len(split.training.train), 40))
+        fine_tune(create_encoder(given.encoder), few, PairSettings(), seed=0).encode(few.texts)
+        for part in given.parts:
+            report = {"part": part, "dataset": given.dataset, "encoder": given.encoder}
+            report |= parts[part](dataset, split, given)
+            print(
+                json.dumps({**report, "hardware": hardware(), "versions": versions()}), flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()
