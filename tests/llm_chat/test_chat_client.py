@@ -176,13 +176,15 @@ def test_a_local_model_can_only_write_a_choice_and_batches_change_nothing(empty_
 
 
 def test_names_are_tidied_and_stop_at_the_budget(endpoint):
-    replies = iter(['**Name:** "Late\x1b parcels"\n**Description:** Not here yet.', "I cannot."])
+    replies = iter(
+        ['**Name:** "Late\x1b parcels"\n**Description:** Not here yet.', "I cannot.", "Refunds"]
+    )
     endpoint.reply = lambda prompt: next(replies)
-    settings = {"url": endpoint.url, "budget": 2, "concurrency": 1}
-    clusters = [{**CLUSTER, "keywords": [word]} for word in "abc"]
+    settings = {"url": endpoint.url, "budget": 3, "concurrency": 1}
+    clusters = [{**CLUSTER, "keywords": [word]} for word in "abcd"]
     assert name_clusters("fake", settings, []) == []
     named = name_clusters("fake", settings, clusters)
-    assert named == [("Late parcels", "Not here yet."), ("", ""), ("", "")]
+    assert named == [("Late parcels", "Not here yet."), ("", ""), ("Refunds", ""), ("", "")]
     assert "where is my parcel" in endpoint.prompts[0]
 
 

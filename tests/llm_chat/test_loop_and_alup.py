@@ -176,7 +176,8 @@ def test_the_plan_is_shown_and_the_budget_holds(score, endpoint, caplog):
 
 
 @pytest.mark.parametrize(("reply", "words"), [((500, {}), "500"), ("Hello!", "None of fake's")])
-def test_a_run_without_answers_is_not_scored(score, endpoint, reply, words):
+@pytest.mark.parametrize("budget", [3, 5_000])
+def test_a_run_without_answers_is_not_scored(score, endpoint, reply, words, budget):
     endpoint.reply = lambda prompt: reply
     with pytest.raises(BoltError, match=words):
-        score("alup", **{"llm-retries": 0})
+        score("alup", **{"llm-retries": 0, "llm-budget": budget})

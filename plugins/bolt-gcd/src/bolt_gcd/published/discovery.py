@@ -23,7 +23,7 @@ from bolt_gcd.centroid_method import kmeans
 from bolt_gcd.class_count import count_from_features
 from bolt_gcd.metrics import ClusterOutcome
 from bolt_gcd.published.clustering import Clustering, known_first
-from bolt_gcd.published.corruption import Corruption
+from bolt_gcd.published.corruption import Corruption, joined
 from bolt_gcd.published.features import Classifier
 from bolt_gcd.published.options import DiscoverySettings
 from bolt_gcd.published.pretraining import WARM_UP, WEIGHT_DECAY
@@ -69,6 +69,14 @@ class Discovery:
     def views(self, *rows: Ints) -> Tokens:
         """The rows with some of their tokens replaced at random."""
         return self.corruption.replaced(self.tokens[np.concatenate(rows)])
+
+    def with_views(self, plain: Ints, viewed: Ints) -> tuple[Tensor, ...]:
+        """The features of the rows `plain`, and those of views of the rows `viewed`."""
+        batches = self.tokens[plain], self.views(viewed)
+        # A GPU mostly waits for launches, so a second pass costs it more than frozen layers do.
+        if self.tokens.frozen is not None and self.trainer.device == "cpu":
+            return tuple(map(self.network, batches))
+        return tuple(self.network(joined(*batches)).split([len(plain), len(viewed)]))
 
     def neighbour_table(self, neighbours: int) -> Ints:
         """Room for each row's nearest others."""

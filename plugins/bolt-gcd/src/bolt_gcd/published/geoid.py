@@ -65,7 +65,7 @@ class GeoId(PretrainedMethod[GeoIdSettings]):
         outputs = max(_WIDTH, count)
         return nn.Sequential(perceptron(width, outputs), nn.BatchNorm1d(outputs), Normalise())
 
-    def learn(self, run: Discovery, projection: nn.Module) -> Floats:
+    def learn(self, run: Discovery, projection: nn.Module) -> Floats | None:
         settings, size, labels = self.settings, len(run.texts), run.labels
         plan = discovery_plan(settings, warm_up=0.2)
         model = nn.Sequential(run.network, projection)
@@ -128,4 +128,4 @@ class GeoId(PretrainedMethod[GeoIdSettings]):
                 memory=Memory(neighbours, stored_labels, stored_confidence, targets, weights),
             )
         )
-        return frame
+        return frame if settings.centres == "simplex" else None

@@ -34,20 +34,22 @@ class LanguageHead(nn.Module):
         setattr(model, model.base_model_prefix, _GivenStates(backbone))
         if model.config.tie_word_embeddings:
             model.get_output_embeddings().weight = backbone.get_input_embeddings().weight
-        self.model, self.transformer = model.to(transformer.device), transformer
+        self.model = model.to(transformer.device)
+        # A method, since a submodule would put the transformer in every checkpoint twice.
+        self.token_vectors, self.device = transformer.token_vectors, transformer.device
         self.mask_id = mask_id
         self.corruption = Corruption.of(transformer.encoder.tokenizer)
 
     def forward(self, batch: Tokens) -> Tensor:
         """The mean cross-entropy of the batch's selected tokens."""
         masked, is_selected, true_ids = self.corruption.masked(batch, self.mask_id)
-        device, width = self.transformer.device, is_selected.shape[1]
+        device, width = self.device, is_selected.shape[1]
 
-        def token_vectors(group: Tokens) -> Tensor:
-            vectors = self.transformer.token_vectors(group)
+        def padded(group: Tokens) -> Tensor:
+            vectors = self.token_vectors(group)
             return functional.pad(vectors, (0, 0, 0, width - vectors.shape[1]))
 
-        vectors = by_length(token_vectors, masked, device).flatten(0, 1)
+        vectors = by_length(padded, masked, device).flatten(0, 1)
         selected = vectors[on_device(np.flatnonzero(is_selected), device)]
         logits = self.model(inputs_embeds=selected[None]).logits[0]
         total = functional.cross_entropy(logits, on_device(true_ids, device), reduction="sum")

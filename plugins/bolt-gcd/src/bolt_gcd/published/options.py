@@ -1,6 +1,7 @@
 """Each method's settings, with its paper's values. Light, so that listing imports no torch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from bolt_core import Access, Settings, setting
 from bolt_encoders.training.options import (
@@ -68,6 +69,9 @@ class GeoIdSettings(DiscoverySettings):
     patience: int | None = patience_setting(5)
     layers: int = _layers_setting(1)
     neighbours: int = neighbours_setting(64)
+    centres: Literal["simplex", "kmeans"] = setting(
+        "simplex", "What labels a new text. The simplex can lean to the known classes."
+    )
 
 
 @dataclass(frozen=True)

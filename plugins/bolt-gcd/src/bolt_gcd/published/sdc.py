@@ -60,17 +60,17 @@ class Sdc(PretrainedMethod[SdcSettings]):
         transfer = transfer_matrix(run.class_means(), centres[known:]).to(device)
         head = CosineHead(self.width_, run.count)
         head.weight.data.copy_(torch.as_tensor(unit(centres)))
-        network = nn.Sequential(run.network, nn.Dropout(DROPOUT))
-        model = nn.Sequential(network, head)
+        dropout = nn.Dropout(DROPOUT)
+        model = nn.Sequential(run.network, dropout, head)
         epoch = np.zeros(1)
 
         def loss(batch: Pair) -> Tensor:
             labelled, rows = batch
             growth = (4 / 3) ** (epoch.item() / 80)
             labels_share, threshold = 0.4 / growth, 0.3 * growth
-            both = network(run.tokens[np.concatenate(batch)])
+            both, corrupted = map(dropout, run.with_views(np.concatenate(batch), rows))
             of_labelled, labels = both[: len(labelled)], run.labels[labelled]
-            views = both[len(labelled) :], network(run.views(rows))
+            views = both[len(labelled) :], corrupted
             logits = [head(view) for view in views]
             shift = calibration(biased[run.tensor(rows)], transfer, settings.beta)
             swapped = torch.cat([sinkhorn(view + shift) for view in reversed(logits)])

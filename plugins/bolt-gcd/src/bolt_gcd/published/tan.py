@@ -42,14 +42,14 @@ class Tan(PretrainedMethod[TanSettings]):
 
         def loss(batch: Pair) -> Tensor:
             rows, labelled = batch
-            both = run.network(run.tokens[np.concatenate(batch)])
+            both, views = run.with_views(np.concatenate(batch), rows)
             features, of_labelled = both[: len(rows)], both[len(rows) :]
             own, labels = run.tensor(clusters[rows]), run.tensor(run.labels[labelled])
             to_prototype = (features - prototypes[own]).norm(dim=1)
             to_mean = (features - means[own.clamp(max=known - 1)]).norm(dim=1) * (own < known)
             total: Tensor = (
                 (to_prototype + to_mean).mean()
-                + two_view_contrast(features, run.network(run.views(rows)))
+                + two_view_contrast(features, views)
                 + functional.cross_entropy(head(features), own)
                 + _LABELS_WEIGHT * functional.cross_entropy(head(of_labelled), labels)
             )

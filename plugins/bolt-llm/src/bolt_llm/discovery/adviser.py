@@ -21,7 +21,7 @@ from bolt_llm.discovery.transcript import (
 
 logger = logging.getLogger("bolt")
 
-# After this many answers without a usable one, the run would be the method without its LLM.
+# After this many answers without a usable one, a run stops paying for more.
 _HOPELESS = 10
 
 
@@ -58,7 +58,9 @@ class Adviser:
             exchanges = self._ask(self._source, questions, prompt_for)
         return [(asked.row, asked.options[choice]) for asked, choice in exchanges if choice >= 0]
 
-    def details(self) -> dict[str, Any]:
+    def conclude(self) -> dict[str, Any]:
+        """The details that a result records."""
+        self._require_an_answer(among=1)
         source = self._source
         model = source.model if isinstance(source, Recording) else str(self._settings.llm)
         return self.transcript.details(model, self._subject)
@@ -74,12 +76,16 @@ class Adviser:
         answers = chat.ask(prompts)
         exchanges = list(zip(asked, map(_choice, asked, prompts, answers), strict=True))
         transcript.add_round(exchanges, answers, unasked)
-        if transcript.unparsable == len(transcript) >= _HOPELESS:
+        self._require_an_answer(among=_HOPELESS)
+        return exchanges
+
+    def _require_an_answer(self, among: int) -> None:
+        """Without one, the run would be the method without its LLM, under the method's name."""
+        if (count := len(self.transcript)) == self.transcript.unparsable >= among:
             raise BoltError(
-                f"None of {self._settings.llm}'s {len(transcript)} answers was one of the choices. "
+                f"None of {self._settings.llm}'s {count} answers was one of the choices. "
                 "Use a stronger model, or for one that reasons, raise llm-max-tokens."
             )
-        return exchanges
 
     def _replay(self, recording: Recording) -> list[Exchange]:
         """The recorded questions replace this run's own, which differ on other hardware."""

@@ -32,7 +32,7 @@ class GuidedMethod(PretrainedMethod[S]):
         # Made first, so that a missing model or transcript does not wait for pre-training.
         self.adviser = Adviser(self.settings, subject, len(data.train) + len(data.unlabelled))
         super().fit(data)
-        self.details.update(self.adviser.details())
+        self.details.update(self.adviser.conclude())
 
     @property
     def plan(self) -> Plan:

@@ -13,7 +13,6 @@ from bolt_gcd.metrics import normalised_mutual_information
 from bolt_gcd.published.batching import paired_batches
 from bolt_gcd.published.clustering import Clustering
 from bolt_gcd.published.contrast import random_neighbours
-from bolt_gcd.published.corruption import joined
 from bolt_gcd.published.discovery import Discovery, Memory
 from bolt_llm.chat.messages import Prompt
 from bolt_llm.discovery.guided_method import GuidedMethod, neighbour_contrast, student_t
@@ -80,8 +79,7 @@ class Loop(GuidedMethod[LoopSettings]):
 
         def loss(batch: tuple[Ints, Ints, Ints]) -> Tensor:
             rows, partners, labelled = batch
-            features = run.network(joined(run.views(rows, partners), run.tokens[labelled]))
-            views, of_labelled = features.split([2 * len(rows), len(labelled)])
+            of_labelled, views = run.with_views(labelled, np.concatenate([rows, partners]))
             on_labels = functional.cross_entropy(
                 run.classifier(of_labelled), run.tensor(run.labels[labelled])
             )

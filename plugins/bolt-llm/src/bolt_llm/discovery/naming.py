@@ -16,6 +16,9 @@ logger = logging.getLogger("bolt")
 _TEXTS_SHOWN = 8
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 60, 300
 _UNNAMED = ("", "")
+_LABELLED = r"\**[:：][ *]*(.+)"
+# One line that is not a sentence.
+_BARE_NAME = r"\A([^\n.!?:。]+)\Z"
 
 
 def name_clusters(
@@ -50,11 +53,11 @@ def _prompt(topic: str, cluster: Mapping[str, Any]) -> Prompt:
 
 
 def _name_and_description(answer: Answer) -> tuple[str, str]:
-    def field(label: str) -> str:
-        found = re.search(rf"\b{label}\**[:：][ *]*(.+)", answer.said, re.IGNORECASE)
+    def field(pattern: str) -> str:
+        found = re.search(pattern, answer.said, re.IGNORECASE)
         return " ".join(printable(found[1]).split()).strip('*"') if found else ""
 
-    name = field("name").rstrip(".")
+    name = field(rf"\bname{_LABELLED}").rstrip(".") or field(_BARE_NAME)
     if not 0 < len(name) <= _LONGEST_NAME:
         return _UNNAMED
-    return name, field("description")[:_LONGEST_DESCRIPTION]
+    return name, field(rf"\bdescription{_LABELLED}")[:_LONGEST_DESCRIPTION]
