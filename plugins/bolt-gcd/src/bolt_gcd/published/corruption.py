@@ -50,7 +50,7 @@ class Corruption:
         return replace(batch, ids=ids), is_selected[positions] & is_real, batch.ids[is_selected]
 
     def _random_ids(self, batch: Tokens) -> Ints:
-        return self.ordinary[torch.randint(len(self.ordinary), batch.ids.shape).numpy()]
+        return self.ordinary.take(torch.randint(len(self.ordinary), batch.ids.shape).numpy())
 
 
 def joined(*batches: Tokens) -> Tokens:

@@ -3,7 +3,6 @@
 from math import log
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -51,7 +50,7 @@ def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
 
 def _imbalance(logits: Tensor) -> Tensor:
     shares = (logits / _BALANCE_TEMPERATURE).softmax(dim=1).mean(dim=0)
-    return log(len(shares)) - torch.special.entr(shares).sum()
+    return log(len(shares)) + shares.xlogy(shares).sum()
 
 
 def _disagreement(first: Tensor, second: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ def transfer_matrix(means: Floats, new_centres: Floats) -> Tensor:
 def calibration(biased: Tensor, transfer: Tensor, beta: float) -> Tensor:
     """What to add to a batch's logits. It is larger where the biased model is less sure."""
     entropy = torch.special.entr(biased.softmax(dim=1)).sum(dim=1, keepdim=True)
-    gate = (entropy - entropy.max()).sigmoid()
+    gate: Tensor = (entropy - entropy.max()).sigmoid()
     return beta * gate * torch.cat([-biased, biased @ transfer], dim=1)
 
 
@@ -66,7 +66,7 @@ class Sdc(PretrainedMethod[SdcSettings]):
 
         def loss(batch: Pair) -> Tensor:
             labelled, rows = batch
-            growth = (4 / 3) ** (epoch.item() / 80)
+            growth: float = (4 / 3) ** (epoch.item() / 80)
             labels_share, threshold = 0.4 / growth, 0.3 * growth
             both, corrupted = map(dropout, run.with_views(np.concatenate(batch), rows))
             of_labelled, labels = both[: len(labelled)], run.labels[labelled]

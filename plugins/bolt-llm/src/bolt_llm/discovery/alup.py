@@ -42,9 +42,10 @@ class Uncertainty:
         # With one more column, the greatest inner product is the least distance.
         halves = (points**2).sum(axis=1, keepdims=True) / 2
         queries, keys = np.hstack([points, np.ones_like(halves)]), np.hstack([points, -halves])
-        near, products = (found[:, 1:] for found in nearest(queries, keys, _REACH + 1))
-        similarity = np.exp(-_KERNEL_SCALE * 2 * (halves - products))
-        return cls(rows, student_t(features, centres), rows[near], similarity)
+        near, products = nearest(queries, keys, _REACH + 1)
+        # The first on each list is the row itself.
+        similarity = np.exp(-_KERNEL_SCALE * 2 * (halves - products[:, 1:]))
+        return cls(rows, student_t(features, centres), rows[near[:, 1:]], similarity)
 
     def most_uncertain(self, clusters: Ints) -> Ints:
         """In each cluster, the row of highest entropy once its neighbours' is added."""
