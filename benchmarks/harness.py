@@ -12,6 +12,7 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 
@@ -56,6 +57,7 @@ def added_milliseconds(folder: Path) -> float:
 
 def report_seconds(folder: Path) -> dict[str, float]:
     """Over a folder of made-up results on the paper's grid, so that its figures are read too."""
+    (outline,) = bench(out=folder / "one", method=__file__, dry_run=True)
     (template,) = bench(out=folder / "one", method=__file__)
     (grid,) = read_grids("bolt", {})
     places = list(product(grid["dataset"], grid["kcr"], grid["lar"], range(5)))
@@ -65,16 +67,13 @@ def report_seconds(folder: Path) -> dict[str, float]:
         record = template | dict(zip(("dataset", "kcr", "lar", "fold"), places[place], strict=True))
         metrics = {name: rng.uniform(0, 100) for name in template["metrics"]}
         records.append(record | {"cell": str(number), "method": f"m{method}", "metrics": metrics})
-        store.put(records[-1])
-    store.expect([{key: record[key] for key in _OUTLINE} for record in records])
+    # Made-up results need not wait for the disk.
+    with patch("os.fsync"):
+        for record in records:
+            store.put(record)
+    store.expect([{key: record[key] for key in outline} for record in records])
     formats = ("terminal", "markdown", "csv", "html")
     return {each: command_seconds("report", store.folder, "--format", each) for each in formats}
-
-
-_OUTLINE = (
-    *("task", "dataset", "method", "encoder", "kcr", "lar", "fold", "sampling", "split", "seed"),
-    *("access", "changed", "settings", "encoder_settings", "cell", "format"),
-)
 
 
 def main() -> None:

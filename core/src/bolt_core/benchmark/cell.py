@@ -51,8 +51,9 @@ class Cell:
         spec = self.spec
         encoder = installed().encoder(str(self.options["encoder"]))
         metrics = {metric.name: metric.target for metric in metrics_of(spec)}
+        code: list[Any] = [spec.target, spec.settings, encoder.target, make_split]
         return {
             "inputs": self.inputs,
-            "code": code_digest(spec.target, spec.settings, encoder.target, make_split),
+            "code": code_digest(*code),
             "metrics": content_key(list(metrics), code_digest(*metrics.values())),
         }

@@ -32,8 +32,7 @@ class DaskWorkers(Workers):
 
     def available(self) -> Sequence[Hashable]:
         """Asked each time, because a queue such as Slurm's brings and takes workers."""
-        if self._client.status != "running":
-            raise BoltError(_LOST)
+        self._check_link()
         try:
             if not (workers := list(self._client.nthreads())):
                 logger.info("Waiting for a Dask worker.")
@@ -43,6 +42,7 @@ class DaskWorkers(Workers):
         return workers
 
     def submit(self, worker: Hashable, cell: Cell, dataset: PinnedDataset) -> Future[Finished]:
+        self._check_link()
         if dataset.key not in self._dataset:
             # As a task's argument it stays with the scheduler; scattered, it dies with a worker.
             with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -62,6 +62,10 @@ class DaskWorkers(Workers):
 
     def close(self) -> None:
         self._client.close()
+
+    def _check_link(self) -> None:
+        if self._client.status != "running":
+            raise BoltError(_LOST)
 
 
 def _same(dataset: PinnedDataset) -> PinnedDataset:

@@ -151,13 +151,13 @@ def _parsed(text: bytes, place: object) -> Any:
     try:
         return json.loads(text.decode("utf-8-sig"))
     except (ValueError, RecursionError):
-        raise _DamagedError(f"{place} is not JSON in UTF-8.") from None
+        raise _DamagedError(f"{place} is not one JSON object in UTF-8.") from None
 
 
 def _checked(record: Any, place: object) -> Record:
     if not isinstance(record, dict):
         raise _DamagedError(f"{place} is not a result.")
-    if record.get("format", RESULT_FORMAT) not in range(RESULT_FORMAT + 1):
+    if isinstance(record.get("format"), int) and record["format"] > RESULT_FORMAT:
         raise BoltError(
             f"{place} has result format {record['format']}, and this BOLT reads up to "
             f"{RESULT_FORMAT}. Upgrade BOLT to open it."
@@ -171,6 +171,8 @@ def _checked(record: Any, place: object) -> Record:
     for name in _OPTIONAL_TABLES:
         if not isinstance(record.get(name, {}), dict):
             raise _DamagedError(f"{place} is not a result: '{name}' is malformed.")
+    if not (0 < record["kcr"] <= 1 and 0 < record["lar"] <= 1):
+        raise _DamagedError(f"{place} has a 'kcr' or 'lar' that is not a share from 0 to 1.")
     if record["task"] not in get_args(Task):
         raise _DamagedError(f"{place} has the unknown task '{record['task']}'.")
     if not all(isinstance(value, _NUMBER) for value in record.get("metrics", {}).values()):

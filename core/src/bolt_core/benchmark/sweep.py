@@ -67,7 +67,7 @@ def bench(
         workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(environments)
         with closing(workers), progress("Cells", len(pending)) as advance:
             store.expect([cell.outline for cell in planned.cells])
-            logger.info("%d cells to run, %d already done.", len(pending), len(records))
+            logger.info("Cells: %d to run, %d already done.", len(pending), len(records))
             log = _progress_log(len(pending))
             for cell, finished in workers.run(pending, planned.datasets, saved):
                 # Another bench on this folder may have succeeded where this one failed.

@@ -46,16 +46,24 @@ class Workers(ABC):
             longest = max(queues.values(), key=len, default=None)
             return longest.pop() if longest else None
 
+        def feed(worker: Hashable) -> list[tuple[Cell, Finished]]:
+            """Start the worker's next cell, and return those that turned out to be done."""
+            passed = []
+            while cell := next_cell(worker):
+                if not (finished := done_elsewhere(cell)):
+                    future = self.submit(worker, cell, datasets[cell.outline["dataset"]])
+                    running[future] = (worker, cell)
+                    break
+                passed.append((cell, finished))
+            return passed
+
         while running or groups or any(queues.values()):
             busy = {worker for worker, _ in running.values()}
             for worker in self.available():
-                while worker not in busy and (cell := next_cell(worker)):
-                    if finished := done_elsewhere(cell):
-                        yield cell, finished
-                        continue
-                    future = self.submit(worker, cell, datasets[cell.outline["dataset"]])
-                    running[future] = (worker, cell)
-                    busy.add(worker)
+                if worker not in busy:
+                    yield from feed(worker)
             for future in wait(running, _SECONDS_BETWEEN_LOOKS_FOR_WORKERS, FIRST_COMPLETED).done:
                 worker, cell = running.pop(future)
-                yield cell, self.collect(worker, cell, future)
+                finished = self.collect(worker, cell, future)
+                # Fed first, it works while its last result is being written.
+                yield from [(cell, finished), *feed(worker)]

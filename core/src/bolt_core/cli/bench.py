@@ -99,7 +99,7 @@ def bench(
     count = Counter(record["status"] for record in records)
     rest = f"{count['missing']} to run" if dry_run else f"{count['failed']} failed"
     print(
-        f"{len(records)} cells in {out}: {count['done']} done, {rest}.",
+        f"Cells in {out}: {count['done']} done, {rest}.",
         file=sys.stderr if json else sys.stdout,
     )
     if count["failed"]:

@@ -111,7 +111,8 @@ class Board:
 
     def scores(self, entry: Entry, metric: str) -> Floats:
         """Settings by trials, with NaN for what is lacking. A paper's mean is its one trial."""
-        return self._scores[entry][self.metrics.index(metric)]
+        scores: Floats = self._scores[entry][self.metrics.index(metric)]
+        return scores
 
     def means(self, entry: Entry, metric: str) -> Floats:
         """One value a setting."""

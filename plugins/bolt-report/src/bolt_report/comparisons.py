@@ -7,8 +7,8 @@ import numpy as np
 from bolt_core.arrays import Flags, Floats
 from bolt_report.board import SECONDS, Board
 from bolt_report.entries import Entry
-from bolt_report.published import BOLT, BOLT_FOLDS, counterpart
-from bolt_report.standings import partial_note
+from bolt_report.published import BOLT, BOLT_FOLDS, caveats, counterpart
+from bolt_report.standings import duration, hardware_notes, partial_note
 from bolt_report.statistics import estimate, mean_present
 from bolt_report.table import Figure, Table
 
@@ -85,7 +85,7 @@ def same_method(board: Board) -> Iterator[Table]:
         if (paper := counterpart(entry, board.published)) is None:
             continue
         has_run = ~np.isnan(board.scores(entry, SECONDS))
-        shared = has_run.any(axis=1) & [setting in paper.figures for setting in board.settings]
+        shared = has_run.any(axis=1) & np.array([each in paper.figures for each in board.settings])
         for dataset, where in board.datasets.items():
             if not (at := where & shared).any():
                 continue
@@ -98,13 +98,14 @@ def same_method(board: Board) -> Iterator[Table]:
                 both = at & ~np.isnan(board.means(paper, metric))
                 ours = board.estimate(entry, metric, both if both.any() else at)
                 row += [Figure(*ours), Figure(board.estimate(paper, metric, both).mean)]
-            rows.append([*row, ", ".join(entry.access)])
+            rows.append(
+                [*row, duration(board.estimate(entry, SECONDS, at).mean), ", ".join(entry.access)]
+            )
     if rows:
         header = ["method", "encoder", "dataset", "KCR / LAR", "runs"]
         header += [name for metric in metrics for name in (metric, "paper")]
-        notes = ["The BOLT paper has five runs a setting, one a fold; fewer are a rougher guide."]
-        is_bolt = any(entry.paper == BOLT for entry in board.published)
-        yield Table("Published methods, run here", [*header, "access"], rows, notes * is_bolt)
+        notes = [*hardware_notes(board), *caveats(board.published, board.settings)]
+        yield Table("Published methods, run here", [*header, "seconds", "access"], rows, notes)
 
 
 def _headline(board: Board) -> list[str]:

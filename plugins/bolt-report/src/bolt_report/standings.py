@@ -28,7 +28,9 @@ def leaderboard(board: Board) -> Iterator[Table]:
             for e, *figures in zip(entries, *columns, strict=True)
         ]
 
-    notes = [_scope(board), *_hardware(board), *caveats(board.published, board.settings)]
+    notes = [_scope(board), *hardware_notes(board), *caveats(board.published, board.settings)]
+    if any(board.covered(entry, SECONDS).all() for entry in board.published):
+        notes.append("The paper's seconds are training times on RTX 5090 GPUs.")
     if board.ranked:
         metric = board.shown[0]
         means = board.sign(metric) * np.array([board.means(e, metric) for e in board.ranked])
@@ -104,6 +106,10 @@ def partial_note(rows: Iterable[Sequence[str | Figure]]) -> list[str]:
     return [PARTIAL_NOTE] if any(PARTIAL in str(cell) for row in rows for cell in row) else []
 
 
+def duration(seconds: float) -> Figure:
+    return Figure(seconds, format=".2f" if seconds < 10 else ".0f")
+
+
 def _breakdown(board: Board, title: str, parts: Mapping[str, Flags]) -> Iterator[Table]:
     if len(parts) < 2:
         return
@@ -140,7 +146,7 @@ def _time(board: Board, entry: Entry) -> Figure:
     is_whole = board.covered(entry, SECONDS).all()
     # The paper timed one setting, which says nothing of the others.
     mean = board.estimate(entry, SECONDS).mean if is_whole or not entry.paper else np.nan
-    return Figure(mean, is_partial=not is_whole, format=".2g" if mean < 10 else ".0f")
+    return replace(duration(mean), is_partial=not is_whole)
 
 
 def _cells(board: Board, entry: Entry) -> str:
@@ -162,7 +168,7 @@ def _scope(board: Board) -> str:
     )
 
 
-def _hardware(board: Board) -> Iterator[str]:
+def hardware_notes(board: Board) -> Iterator[str]:
     runs = Counter(
         _machine(record["hardware"])
         for entry in board.ours
@@ -172,8 +178,6 @@ def _hardware(board: Board) -> Iterator[str]:
     if runs:
         machines = "; ".join(f"{name} ({count} runs)" for name, count in sorted(runs.items()))
         yield f"Seconds are for one run, less any stage found in the cache, on: {machines}."
-    if any(board.covered(entry, SECONDS).all() for entry in board.published):
-        yield "The paper's seconds are training times on RTX 5090 GPUs."
     for entry in board.ours:
         if len({run["stamp"]["code"] for run in entry.runs.values() if "stamp" in run}) > 1:
             yield f"{entry.label} mixes results of different code. `bolt bench` redoes the old."
@@ -182,4 +186,4 @@ def _hardware(board: Board) -> Iterator[str]:
 def _machine(hardware: object) -> str:
     if not isinstance(hardware, dict):
         return str(hardware)
-    return str(hardware.get("gpu") or f"{hardware.get('threads')} threads of {hardware.get('cpu')}")
+    return str(hardware.get("gpu") or f"{hardware.get('cpu')}, threads: {hardware.get('threads')}")

@@ -72,8 +72,11 @@ def _scatter(board: Board, across: str, up: str) -> Iterator[Chart]:
         for entry in [*board.ranked, *board.unranked]
         if all(board.covered(entry, name).all() for name in (across, up))
     ]
+    scale = (
+        {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if across == SECONDS else {}
+    )
     layout = {
-        "xaxis": {"title": {"text": _text(across)}, "type": "log" if across == SECONDS else "-"},
+        "xaxis": {"title": {"text": _text(across)}, **scale},
         "yaxis": {"title": {"text": _text(up)}},
     }
     if traces:
@@ -98,7 +101,7 @@ def _training(board: Board) -> Iterator[Chart]:
                     ]
     right = {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
     layout = {
-        "xaxis": {"title": {"text": "epoch"}},
+        "xaxis": {"title": {"text": "epoch"}, "nticks": 5},
         "yaxis": {"title": {"text": "loss"}},
         "yaxis2": {"title": {"text": "dev score"}, **right},
         "legend": {"orientation": "h", "y": 1.12},

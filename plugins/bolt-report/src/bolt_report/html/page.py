@@ -20,11 +20,16 @@ def page(boards: Sequence[tuple[Board, Sequence[Table]]]) -> str:
     # The reader picks among a chart's views in the order given.
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}
     return environment.from_string(_read("report.html")).render(
-        boards=[(board.title, tables, list(charts(board))) for board, tables in boards],
+        boards=[_section(board, tables) for board, tables in boards],
         style=_read("report.css"),
         scripts=scripts,
         hashes=[b64encode(sha256(script.encode()).digest()).decode() for script in scripts],
     )
+
+
+def _section(board: Board, tables: Sequence[Table]) -> tuple[object, ...]:
+    leaderboards = bool(board.ranked) + bool(board.unranked)
+    return board.title, tables[:leaderboards], list(charts(board)), tables[leaderboards:]
 
 
 def _read(name: str) -> str:

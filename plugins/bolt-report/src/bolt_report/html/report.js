@@ -28,7 +28,7 @@ function draw(figure) {
     plot_bgcolor: "#0000",
     margin: { t: 24, r: 10, b: 40, l: 40 },
     showlegend: true,
-    legend: isNarrow ? { orientation: "h", y: -0.25 } : {},
+    legend: isNarrow ? { orientation: "h", yref: "container", y: 0, yanchor: "bottom", maxheight: 130 } : {},
     hoverlabel: { namelength: -1 },
     xaxis: axis,
     yaxis: axis,

@@ -16,7 +16,7 @@ BOLT_FOLDS = frozenset(range(5))
 
 _RENAMED = {"20ng": "20ng-paper"}
 _IGNORE_LAR = ("knncon", "dyen")
-_NOT_BERT = {"doc": "words", "deepunk": "words", "scl": "words", "ab": "frozen"}
+_NOT_BERT = {"doc": "words", "deepunk": "words", "scl": "words", "ab": "stsb-roberta-base"}
 _OSTC_ACCESS = {"adb": ["full-dev"], "deepunk": ["full-dev"], "scl": ["unknown-dev"]}
 _OOD_TRAIN, _BEST_CHECKPOINT = "+oodtrain", "+bestckpt"
 

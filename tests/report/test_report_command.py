@@ -1,0 +1,89 @@
+"""The command, its formats, and the pages that it writes."""
+
+import csv
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+
+from bolt_core import BoltError
+from bolt_report import report
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_a_folder_and_its_export_give_the_same_report(bolt, tmp_path):
+    runs, export = tmp_path / "runs", tmp_path / "runs.jsonl"
+    method = ROOT / "examples/nearest_row.py"
+    scored = bolt("bench", "-m", method, "-e", "tfidf", "--fold", "0,1", "-o", runs, "--json")
+    bolt("report", runs, "-o", export)
+    mean = sum(record["metrics"]["f1"] for record in scored.records) / 2
+    shown = bolt("report", runs).stdout
+    assert f"{mean:.1f} ±" in shown
+    assert bolt("report", export).stdout == shown
+    rows = bolt("report", export, "--json", "--fold", "1").records
+    assert {row["runs"] for row in rows} == {1}
+    assert "would be lost" in bolt("report", export, "-o", export, status=2).stderr
+
+
+def test_a_name_stays_text_in_every_format(results_file):
+    made = report(results_file)
+    methods = {row["method"] for row in csv.DictReader(made.render("csv").splitlines())}
+    assert [name[:4] for name in methods if "href" in name] == ["'=<a"]
+    assert r"=\<a href=" in made.render("markdown")
+    assert r"\$a\_b\|\&" in made.render("markdown")
+    assert r"\$a\_b\textbar{}\&" in made.render("latex")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metrics": ["f2"]}, "Unknown metric"),
+        ({"tables": ["pared"]}, "Did you mean 'paired'"),
+        ({"baseline": "stedy"}, "Did you mean 'steady'"),
+        ({"dataset": "bankng"}, "Did you mean 'banking'"),
+        ({"lar": "0.7"}, "No such result"),
+    ],
+)
+def test_a_wrong_name_is_refused(options, message, results_file):
+    with pytest.raises(BoltError, match=message):
+        report(results_file, **options)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"kcr": "half"}, "Line 2 .* 'kcr'"),
+        ({"metrics": {"f1": "high"}}, "not a number"),
+        ({"lar": float("nan")}, "not a share"),
+        ({"task": "other"}, "unknown task"),
+        ({"format": 2}, "Upgrade"),
+    ],
+)
+def test_a_bad_line_is_named(change, message, record, tmp_path):
+    file = tmp_path / "bad.jsonl"
+    file.write_text(json.dumps(record()) + "\n" + json.dumps(record(**change)))
+    with pytest.raises(BoltError, match=message):
+        report(file)
+
+
+def test_the_docs_show_the_committed_results(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs")
+    script = runpy.run_path(str(ROOT / "docs/render_results.py"))
+    for page in script["PAGES"]:
+        assert page.read_text("utf-8") == script["render"](page), (
+            "Run python docs/render_results.py"
+        )
+
+
+def test_a_marked_block_is_filled_and_the_prose_kept(results_file, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs")
+    render = runpy.run_path(str(ROOT / "docs/render_results.py"))["render"]
+    page = tmp_path / "page.md"
+    marker = f"<!-- bolt report {results_file} -m 'ste*' -d mcid --table leaderboard -->"
+    page.write_text(f"Before\n{marker}\nstale\n<!-- end -->\nAfter\n")
+    text = render(page)
+    assert text.startswith(f"Before\n{marker}\n") and text.endswith("<!-- end -->\nAfter\n")
+    assert "| steady | minilm |" in text
+    assert "stale" not in text and "banking" not in text
