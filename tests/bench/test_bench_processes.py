@@ -4,6 +4,7 @@ import json
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -129,3 +130,13 @@ def test_dask_matches_a_serial_run_though_a_worker_is_killed(cluster, toy, tmp_p
         file.write_text(text)
     with pytest.raises(BoltError, match="run again to resume"):
         bench(out=tmp_path / "lost", on_record=lambda record: scheduler.kill(), **options)
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "nonsense"])
+def test_a_wrong_scheduler_gives_a_short_error(scheme, bolt, command, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "0.2s")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
+        (line,) = bolt(*command[1:], "--scheduler", address, status=2).stderr.splitlines()
+    assert line.startswith(f"Error: No Dask scheduler at {address}")

@@ -20,11 +20,15 @@ class DaskWorkers(Workers):
     def __init__(self, address: object) -> None:
         try:
             from distributed import Client
+            from distributed.comm import resolve_address
         except ImportError:
             raise BoltError(
                 "--scheduler needs Dask. In a BOLT checkout, run: pip install '.[dask]'"
             ) from None
         try:
+            # A client that is given a malformed address hangs when it is deleted.
+            if isinstance(address, str):
+                resolve_address(address)
             self._client: Any = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise BoltError(f"No Dask scheduler at {address}: {first_line(error)}") from None

@@ -12,7 +12,7 @@ from bolt_core.benchmark import sweep
 from bolt_core.benchmark.grid import PRESETS
 from bolt_core.benchmark.store import Record, Store, export_results
 from bolt_core.cli import options
-from bolt_core.console import print_json_line, print_table
+from bolt_core.console import print_json_line, print_wide_table
 from bolt_core.errors import BoltError
 
 _SOME_FAILED = 1
@@ -122,7 +122,7 @@ def _print_summary(records: list[Record]) -> None:
             [*key, f"{len(done)}/{len(groups[key])}", *(_mean(done, name) for name in names)]
             for key, done in scores.items()
         ]
-        print_table(["dataset", "method", "encoder", "done", *names], rows, task.upper())
+        print_wide_table(["dataset", "method", "encoder", "done", *names], rows, task.upper(), 3)
         print()
 
 

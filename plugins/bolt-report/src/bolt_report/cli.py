@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bolt_core.cli import options
-from bolt_core.console import print_json_line, print_table, printable
+from bolt_core.console import print_json_line, print_wide_table, printable
 from bolt_core.errors import BoltError
 from bolt_report import reporting
 from bolt_report.reporting import FORMATS, TABLES
@@ -61,7 +61,8 @@ def report(
         print(made.render(str(format)), end="")
     else:
         for each in made.titled_tables():
-            print_table(each.header, each.rows, each.title)
+            keys = 2 if each.header[0] == "#" else 1
+            print_wide_table(each.header, each.rows, each.title, keys)
             print(*(f"  {printable(note)}\n" for note in each.notes), sep="")
 
 
