@@ -70,3 +70,14 @@ def test_one_row_a_class_cannot_be_calibrated():
 
 def test_a_single_known_class_is_still_told_from_the_rest():
     assert run("demo", "ostc-fast", kcr=0.05).metrics["auroc"] > 75
+
+
+def test_off_topic_texts_do_not_fall_to_the_broadest_class():
+    method = create_method(method_spec("ostc-fast"), settings={"false-reject": 0.1})
+    method.fit(make_split(load_dataset("demo"), Protocol(0.75, 1.0), set()).training)
+    off_topic = [
+        "Who won the football last night?",
+        "What is the capital of Peru?",
+        "Tell me a joke about penguins",
+    ]
+    assert method.predict(off_topic).is_unknown.all()

@@ -4,6 +4,7 @@ A class's output is near 1 among its rows and falls to 0 away from every trainin
 the highest output says both which class a text is of and whether it is of any.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,16 +19,21 @@ _JITTER = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class KernelRidge:
-    """Outputs are exp(sharpness * (row . landmark - 1)) @ weights, for rows of unit length."""
+    """For unit rows. The kernel rises exponentially, from 0 at a cosine of 0 to 1 at 1.
+
+    Outputs fade for a row whose highest kernel value is under `reach`.
+    """
 
     landmarks: Floats
     sharpness: float
     weights: Floats
+    reach: float = 0
 
     def __call__(self, rows: Floats) -> Floats:
         outputs = np.empty((len(rows), self.weights.shape[1]), dtype=np.float32)
         for block in row_blocks(len(rows), len(self.landmarks)):
-            outputs[block] = _kernel(rows[block], self.landmarks, self.sharpness) @ self.weights
+            kernel = _kernel(rows[block], self.landmarks, self.sharpness)
+            outputs[block] = _faded(kernel @ self.weights, kernel.max(axis=1), self.reach)
         return outputs
 
 
@@ -36,6 +42,7 @@ class Problem:
     """Each solver returns the model, and one output for each set of rows in `left_out`.
 
     That output is what a model fitted without the set gives for the set's first row.
+    `fading` is the share of those rows, farthest from any landmark, whose outputs fade.
     """
 
     rows: Floats
@@ -43,17 +50,20 @@ class Problem:
     left_out: list[Ints]
     sharpness: float
     ridge: float
+    fading: float = 0
 
     def solve(self) -> tuple[KernelRidge, Floats]:
         """With a landmark at every row, in time cubic in the rows."""
-        inverse = _inverse_factor(_kernel(self.rows, self.rows, self.sharpness), self.ridge)
+        kernel = _kernel(self.rows, self.rows, self.sharpness)
+        closest = [np.delete(kernel[rows[0]], rows).max(initial=0) for rows in self.left_out]
+        inverse = _inverse_factor(kernel, self.ridge)
         weights = inverse.T @ (inverse @ self._targets(self.labels))
         columns = inverse.T
         errors = [
             np.linalg.solve(columns[rows] @ columns[rows].T, weights[rows])[0]
             for rows in self.left_out
         ]
-        return KernelRidge(self.rows, self.sharpness, weights), self._outputs(errors)
+        return self._finish(self.rows, weights, errors, np.array(closest))
 
     def solve_with(self, landmarks: Floats) -> tuple[KernelRidge, Floats]:
         """Nyström's approximation, in time linear in the rows."""
@@ -61,8 +71,11 @@ class Problem:
 
         to_basis = _inverse_factor(_kernel(landmarks, landmarks, self.sharpness), _JITTER)
         basis = np.empty((len(self.rows), len(landmarks)), dtype=np.float32)
+        closest = np.empty(len(basis), dtype=np.float32)
         for block in row_blocks(*basis.shape):
-            basis[block] = _apply(to_basis, _kernel(self.rows[block], landmarks, self.sharpness))
+            kernel = _kernel(self.rows[block], landmarks, self.sharpness)
+            closest[block] = kernel.max(axis=1)
+            basis[block] = _apply(to_basis, kernel)
         whiten = _inverse_factor(ssyrk(1, basis.T, lower=True).T, self.ridge)
         class_sums = membership(self.labels, self.labels.max() + 1) @ basis
         coefficients = whiten.T @ (whiten @ class_sums.T)
@@ -79,16 +92,28 @@ class Problem:
                 strict=True,
             )
         ]
-        return KernelRidge(landmarks, self.sharpness, to_basis.T @ coefficients), self._outputs(
-            errors
-        )
+        return self._finish(landmarks, to_basis.T @ coefficients, errors, closest[self._firsts])
+
+    @property
+    def _firsts(self) -> list[int]:
+        return [rows[0] for rows in self.left_out]
 
     def _targets(self, labels: Ints) -> Floats:
         return (labels[:, None] == np.arange(self.labels.max() + 1)).astype(np.float32)
 
-    def _outputs(self, errors: list[Floats]) -> Floats:
-        firsts = [rows[0] for rows in self.left_out]
-        return self._targets(self.labels[firsts]) - np.array(errors, dtype=np.float32)
+    def _finish(
+        self, landmarks: Floats, weights: Floats, errors: list[Floats], closest: Floats
+    ) -> tuple[KernelRidge, Floats]:
+        reach = float(np.quantile(closest, self.fading)) if self.fading else 0
+        outputs = self._targets(self.labels[self._firsts]) - np.array(errors, dtype=np.float32)
+        return KernelRidge(landmarks, self.sharpness, weights, reach), _faded(
+            outputs, closest, reach
+        )
+
+
+def _faded(outputs: Floats, closest: Floats, reach: float) -> Floats:
+    """Many faint likenesses can add up to a high output for a text that resembles no row."""
+    return outputs * np.clip(closest / reach, 0, 1)[:, None] ** 2 if reach > 0 else outputs
 
 
 def _apply(lower: Floats, rows: Floats) -> Floats:
@@ -101,9 +126,12 @@ def _apply(lower: Floats, rows: Floats) -> Floats:
 
 def _kernel(rows: Floats, anchors: Floats, sharpness: float) -> Floats:
     similarities: Floats = rows @ anchors.T
-    similarities -= 1
     similarities *= sharpness
-    return np.exp(similarities, out=similarities)
+    np.exp(similarities, out=similarities)
+    # Unrelated rows must give 0, or the broadest class would claim every off-topic text.
+    similarities -= 1
+    similarities /= math.expm1(sharpness)
+    return similarities
 
 
 def _inverse_factor(symmetric: Floats, added_diagonal: float) -> Floats:

@@ -1,7 +1,6 @@
 """`ostc-fast`: kernel ridge regression on frozen embeddings and wording."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -22,9 +21,12 @@ from bolt_ostc.options import FastSettings
 _MOST_ROWS_OF_A_TEMPLATE = 8
 _MOST_CALIBRATION_ROWS = 3000
 _LEAST_LANDMARKS_A_CLASS = 5
+_MOST_SHARED = 0.3
+_FADING = 0.05
 
 
 class OstcFast(OstcMethod[FastSettings]):
+    n_known_: int
     blend_: Blend
     regression_: KernelRidge
     known_scores_: Floats
@@ -34,31 +36,28 @@ class OstcFast(OstcMethod[FastSettings]):
     held_out: Outcome[OpenSetPrediction]
 
     def fit(self, data: TrainingSet) -> None:
+        self.n_known_ = data.n_known
         rng = np.random.default_rng(self.seed)
-        # Examples of unknown texts are one more class, whose output is then dropped.
+        # Examples of unknown texts are one more class, whose output counts against the others.
         unknowns = data.unknown_train if self.settings.unknown_train else ()
         rows = data.labelled + Labelled(unknowns, np.full(len(unknowns), data.n_known))
         rows, templates = _shuffled_without_floods(rows, rng)
         one_a_template = rows.take(np.flatnonzero(rank_within(templates) == 0)).texts
         self.encoder.fit(one_a_template)
         vectors = self.encoder.encode(rows.texts)
-        # With few classes their mean is much of what they are, so less of it is taken away.
-        centre = class_means(unit(vectors), rows.labels, data.n_known + 1)[:-1].mean(axis=0)
-        self.blend_ = Blend.fit(
-            one_a_template, centre * (1 - 1 / data.n_known), self.settings.wording
-        )
+        means = class_means(unit(vectors), rows.labels, data.n_known + 1)[:-1]
+        self.blend_ = Blend.fit(one_a_template, _excess(means.mean(axis=0)), self.settings.wording)
 
         features = self.blend_(rows.texts, vectors)
         landmarks = _choose_landmarks(rows.labels, self.settings.landmarks)
         left_out = _calibration_sets(rows.labels, data.n_known, templates, landmarks)
         problem = Problem(
-            features, rows.labels, left_out, self.settings.sharpness, self.settings.ridge
+            features, rows.labels, left_out, self.settings.sharpness, self.settings.ridge, _FADING
         )
-        regression, outputs = (
+        self.regression_, outputs = (
             problem.solve_with(features[landmarks]) if len(landmarks) else problem.solve()
         )
-        self.regression_ = replace(regression, weights=regression.weights[:, : data.n_known])
-        outputs = outputs[:, : data.n_known]
+        outputs = self._for_known_classes(outputs)
         truth = rows.labels[[members[0] for members in left_out]]
         self.known_scores_ = _unknown_score(outputs[truth < data.n_known])
         self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
@@ -69,11 +68,27 @@ class OstcFast(OstcMethod[FastSettings]):
         outputs = np.empty((len(texts), self.regression_.weights.shape[1]), dtype=np.float32)
         for block in row_blocks(len(texts), len(self.regression_.landmarks)):
             outputs[block] = self.regression_(self.blend_(texts[block], vectors[block]))
-        return self._decide(outputs)
+        return self._decide(self._for_known_classes(outputs))
+
+    def _for_known_classes(self, outputs: Floats) -> Floats:
+        against = np.maximum(outputs[:, self.n_known_ :], 0).sum(axis=1, keepdims=True)
+        support: Floats = outputs[:, : self.n_known_] - against
+        return support
 
     def _decide(self, outputs: Floats) -> OpenSetPrediction:
         score = _unknown_score(outputs)
         return OpenSetPrediction(outputs.argmax(axis=1), score > self.threshold_, score, outputs)
+
+
+def _excess(mean: Floats) -> Floats:
+    """The part of the mean vector to take away, so that texts are not all alike.
+
+    Encoders such as BERT give any two texts a high cosine. Taking the whole mean would remove
+    the user's domain too, and with it what tells an off-topic text from a known one.
+    """
+    shared = float(np.clip(mean @ mean, 1e-6, 1))
+    kept = np.sqrt(_MOST_SHARED / (1 - _MOST_SHARED) * (1 - shared) / shared)
+    return mean * max(0.0, 1 - float(kept))
 
 
 def _unknown_score(outputs: Floats) -> Floats:

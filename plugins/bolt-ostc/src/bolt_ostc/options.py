@@ -14,7 +14,7 @@ def false_reject_setting(default: float) -> float:
 class FastSettings(Settings):
     false_reject: float = false_reject_setting(0.15)
     wording: float = setting(0.25, "Weight of character n-grams.", at_least=0, below=1)
-    sharpness: float = setting(2.0, "How fast a row's pull fades with distance.", above=0)
+    sharpness: float = setting(1.75, "How fast a row's pull fades.", above=0, at_most=20)
     ridge: float = setting(0.05, "Regularisation; raise it for noisy labels.", at_least=0.001)
     landmarks: int = setting(
         2048, "Past twice this many rows, approximate with this many.", at_least=16, at_most=16384
