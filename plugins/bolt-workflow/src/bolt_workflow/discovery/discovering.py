@@ -79,8 +79,8 @@ def discover(
         if len(rows) > MOST_ROWS:
             raise BoltError(f"{table.name} is over the limit of {MOST_ROWS:,} rows. Take a sample.")
     traffic = _meaningful_traffic(rows, examples, seed)
-    if len(traffic.texts) < 2:
-        raise BoltError(f"{table.name} needs at least two different texts with words in them.")
+    if len(traffic.sample) < 2:
+        raise BoltError(f"{table.name} needs at least two different unlabelled texts with words.")
 
     sample = traffic.texts_of(traffic.sample)
     language = detect_language([*sample, *examples.rows.texts])
@@ -88,8 +88,7 @@ def discover(
     known = None
     if examples.classes:
         known = compare_with_known(traffic, examples, copy(clusterer.encoder), seed)
-    already_labelled = set(examples.rows.texts)
-    pool = replace(examples, unlabelled=tuple(t for t in sample if t not in already_labelled))
+    pool = replace(examples, unlabelled=tuple(sample))
     clusterer.fit(pool.training_set(declared_access(spec, clusterer), language, classes))
     sorting = sort_traffic(
         traffic,
@@ -134,4 +133,6 @@ def _meaningful_traffic(rows: list[str], examples: Examples, seed: int) -> Traff
     distinct = list(set(rows))
     is_nonsense = NonsenseFilter.fit(examples.rows)(distinct)
     nonsense = {text for text, dropped in zip(distinct, is_nonsense, strict=True) if dropped}
-    return Traffic.of([text for text in rows if text not in nonsense], seed)
+    return Traffic.of(
+        [text for text in rows if text not in nonsense], set(examples.rows.texts), seed
+    )

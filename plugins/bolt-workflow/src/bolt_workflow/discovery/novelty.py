@@ -16,8 +16,8 @@ from bolt_encoders.vectors import unit
 
 #: The least `novelty` of a new class, and of a text at the heart of a small one.
 NEW_CLASS, POCKET_CORE = 2.5, 2.2
-#: Under this, a text is more at home in a known class than half of that class's own rows.
-FAMILIAR = np.log(2)
+#: A text that is accepted, and less surprising than this, stays in its known class.
+FAMILIAR = 1.3
 _DOUBT = 3
 _MOST_SURPRISE = 7
 _TAIL = 10

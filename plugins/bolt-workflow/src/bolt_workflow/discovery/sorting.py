@@ -67,7 +67,7 @@ def sort_traffic(
     surprises[stands_alone] = np.maximum(surprises, known.doubt)[stands_alone]
     if not trusts_count:
         groups = _proven_new(groups, traffic, surprises, around, stands_alone)
-    is_familiar = (surprises < FAMILIAR) & (known.label != NONE)
+    is_familiar = (surprises < FAMILIAR / (2 if trusts_count else 1)) & (known.label != NONE)
     every = np.where(around.is_noise | is_familiar, NONE, _majority(groups[around.voters]))
     sizes = _sizes(every, traffic)
     # Evidence grows with the root of the rows, as a mean's standard error shrinks.
@@ -93,7 +93,8 @@ def _surroundings(traffic: Traffic, method: AnyMethod, stands_alone: Flags) -> _
     closeness[sample] = similarities[:, :_VOTERS].mean(axis=1)
     with progress("Assigning", total - len(sample)) as advance:
         for rows in blocks(np.setdiff1d(np.arange(total), sample)):
-            voters[rows], near = nearest(unit(embed(traffic.texts_of(rows))), features, _VOTERS)
+            found, near = nearest(unit(embed(traffic.texts_of(rows))), features, _VOTERS)
+            voters[rows] = found if len(sample) >= _VOTERS else found[:, :1]
             closeness[rows] = near.mean(axis=1)
             advance(len(rows))
     is_far = closeness < _NOISE_CLOSENESS * np.median(closeness[sample])

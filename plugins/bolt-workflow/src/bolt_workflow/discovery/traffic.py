@@ -1,7 +1,7 @@
 """The texts to sort, with repeats folded, and a sample of them to learn from."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,15 +27,17 @@ class Traffic:
     sample: Ints
 
     @classmethod
-    def of(cls, rows: Sequence[str], seed: int) -> Self:
+    def of(cls, rows: Sequence[str], labelled: Set[str], seed: int) -> Self:
+        """Texts that are `labelled` have nothing to teach, and stay out of the sample."""
         counts = Counter(rows)
         distinct = list(counts)
         rng = np.random.default_rng(seed)
         texts = [distinct[row] for row in rng.permutation(content_order(distinct)).astype(int)]
         repeats = np.array([counts[text] for text in texts], dtype=np.int64)
         templates = near_duplicate_groups(texts)
+        free = np.flatnonzero([text not in labelled for text in texts])
         # Neither a flood of one message may fill the sample, nor may chance leave it out.
-        candidates = np.flatnonzero(rank_within(templates) < _MOST_SAMPLED_OF_A_TEMPLATE)
+        candidates = free[rank_within(templates[free]) < _MOST_SAMPLED_OF_A_TEMPLATE]
         weights = np.bincount(templates, repeats)[templates[candidates]]
         lots = rng.exponential(size=len(candidates)) / np.maximum(
             weights / _MOST_SAMPLED_OF_A_TEMPLATE, 1

@@ -1,0 +1,50 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from bolt_workflow import ClassDiscoverer, OpenSetClassifier
+
+
+def test_a_pipeline_cross_validates(demo):
+    frame = pd.DataFrame(demo.labelled, columns=["body", "label"])
+    pipeline = make_pipeline(
+        FunctionTransformer(lambda f: f["body"]), OpenSetClassifier(false_reject=0)
+    )
+    assert cross_val_score(pipeline, frame[["body"]], frame["label"], cv=3).mean() > 0.65
+
+
+def test_number_labels_stay_numbers_and_minus_one_is_unknown(demo):
+    texts = [text for text, _ in demo.train]
+    y = np.array(
+        [demo.known.index(label) + 5 if label in demo.known else -1 for _, label in demo.train]
+    )
+    fitted = pickle.loads(pickle.dumps(OpenSetClassifier().fit(texts, y)))
+    assert fitted.classes_.tolist() == list(range(5, 14))
+    assert (fitted.predict(texts) == y).mean() > 0.98
+    assert (fitted.classes_[fitted.decision_function(texts).argmax(axis=1)] == y)[y > 0].all()
+
+
+def test_a_clone_has_the_settings_and_not_the_fit(demo):
+    fitted = OpenSetClassifier(encoder="tfidf", unknown_label="other").fit(
+        *zip(*demo.labelled, strict=True)
+    )
+    assert fitted.predict([""]).tolist() == ["other"]
+    assert clone(fitted).get_params() == fitted.get_params()
+    with pytest.raises(NotFittedError):
+        clone(fitted).predict(["hello"])
+
+
+def test_the_discoverer_takes_partial_labels(demo):
+    texts = [text for text, _ in demo.train]
+    y = [label if label in demo.known else None for _, label in demo.train]
+    labels = make_pipeline(clone(ClassDiscoverer(n_classes=12))).fit_predict(texts, y)
+    is_hidden = np.array([label is None for label in y])
+    assert (labels[~is_hidden] < 9).all()
+    assert (labels[is_hidden] >= 9).mean() > 0.7
