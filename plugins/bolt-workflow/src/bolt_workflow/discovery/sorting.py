@@ -41,6 +41,7 @@ class _Surroundings:
     neighbours: Ints
     voters: Ints
     is_noise: Flags
+    is_lone_flood: Flags
 
 
 def sort_traffic(
@@ -57,6 +58,10 @@ def sort_traffic(
     around = _surroundings(traffic, method, stands_alone)
     answer: ClusterPrediction = method.predict(traffic.texts_of(traffic.sample))
     groups = np.where(answer.known == NONE, answer.cluster, NONE)
+    if not trusts_count:
+        # A message that is repeated and like no other is a topic of its own.
+        own = groups.max() + 1 + traffic.templates
+        groups = np.where(around.is_lone_flood[traffic.sample], own[traffic.sample], groups)
     if known is None:
         every = np.where(around.is_noise, NONE, _majority(groups[around.voters]))
         cluster = _ranked(every, _sizes(every, traffic), traffic, min_size, 0)
@@ -98,7 +103,7 @@ def _surroundings(traffic: Traffic, method: AnyMethod, stands_alone: Flags) -> _
             closeness[rows] = near.mean(axis=1)
             advance(len(rows))
     is_far = closeness < _NOISE_CLOSENESS * np.median(closeness[sample])
-    return _Surroundings(features, neighbours, voters, is_far & ~stands_alone)
+    return _Surroundings(features, neighbours, voters, is_far & ~stands_alone, is_far & stands_alone)
 
 
 def _majority(votes: Ints) -> Ints:

@@ -1,0 +1,117 @@
+"""Whether `fit` keeps its false-rejection budget, and what `discover` finds and invents."""
+
+import random
+from collections import Counter
+from itertools import product
+from statistics import mean
+
+import numpy as np
+from measuring import INTENT_SETS, as_table, distinct_pairs, emit, parts_asked
+
+from bolt_core import create_encoder, load_dataset, run
+from bolt_ostc.calibration import rejection_threshold
+from bolt_workflow import discover, fit
+
+ENCODER = create_encoder("minilm")
+SPLITS, SEEDS = 20, 10
+LABELLED_ROWS = 2000
+
+
+def shuffled_rows(name: str, seed: int) -> list[tuple[str, str]]:
+    data = load_dataset(name)
+    rows = distinct_pairs(data.train, data.dev, data.test)
+    return random.Random(seed).sample(rows, len(rows))
+
+
+def first_of_each_class(rows: list[tuple[str, str]], count: int) -> list[tuple[str, str]]:
+    seen: Counter[str] = Counter()
+    return [row for row in rows if seen.update([row[1]]) or seen[row[1]] <= count]
+
+
+def false_rejection() -> None:
+    """A fifth of the rows is held out, in the dataset's own class proportions."""
+    for name, per_class in product(("banking", "hwu", "trec"), (10, None)):
+        rates: dict[float, list[float]] = {0.05: [], 0.1: []}
+        for seed in range(SPLITS):
+            rows = shuffled_rows(name, seed)
+            held_out, train = rows[: len(rows) // 5], rows[len(rows) // 5 :]
+            train = first_of_each_class(train, per_class or len(train))
+            classifier = fit(as_table(train), encoder=ENCODER, turns=0, seed=seed)
+            method = classifier.model.method
+            texts = [text for text, label in held_out if label in classifier.classes]
+            for budget, realised in rates.items():
+                # The budget moves nothing but the threshold, so one fit serves both.
+                method.threshold_ = rejection_threshold(method.known_scores_, budget)
+                realised.append(classifier.decide(texts).is_unknown.mean())
+        realised = {str(budget): round(100 * mean(each), 2) for budget, each in rates.items()}
+        emit(part="false-rejection", dataset=name, rows_a_class=per_class, realised=realised)
+
+
+def class_count() -> None:
+    for name in INTENT_SETS:
+        data = load_dataset(name)
+        told, guessed = (
+            [
+                run(
+                    data,
+                    "gcd-fast",
+                    encoder=ENCODER,
+                    kcr=0.5,
+                    lar=0.1,
+                    fold=fold,
+                    estimate_classes=estimates,
+                )
+                for fold in range(5)
+            ]
+            for estimates in (False, True)
+        )
+        emit(
+            part="class-count",
+            dataset=name,
+            classes=len(data.classes),
+            estimates=[result.details["estimated-classes"] for result in guessed],
+            acc_told=round(mean(result.metrics["acc"] for result in told), 2),
+            acc_estimated=round(mean(result.metrics["acc"] for result in guessed), 2),
+        )
+
+
+def planted() -> None:
+    """Half of the intents are known, and one of the others, drawn at random, is planted.
+
+    It is found if one of the top three new clusters is mostly made of it.
+    """
+    for name in ("banking", "clinc", "hwu"):
+        found, invented = 0, []
+        for seed in range(SEEDS):
+            rows = shuffled_rows(name, seed)
+            new, *others = random.Random(seed).sample(
+                classes := sorted({r[1] for r in rows}), len(classes)
+            )
+            known = set(others[: len(classes) // 2])
+            old = [row for row in rows if row[1] in known]
+            labelled, traffic = (
+                as_table(old[:LABELLED_ROWS]),
+                [text for text, _ in old[LABELLED_ROWS:]][:5000],
+            )
+            plants = [text for text, label in rows if label == new][: round(len(traffic) / 99)]
+            mixed = discover(plants + traffic, labeled=labelled, encoder=ENCODER, seed=seed)
+            found += any(
+                np.sum(mixed.cluster[: len(plants)] == cluster.cluster) > cluster.size / 2
+                for cluster in mixed.new_clusters[:3]
+            )
+            plain = discover(traffic, labeled=labelled, encoder=ENCODER, seed=seed)
+            invented.append(100 * plain.rows["new"] / len(traffic))
+        emit(
+            part="planted",
+            dataset=name,
+            found=found,
+            seeds=SEEDS,
+            known_only_new=round(mean(invented), 2),
+            known_only_new_worst=round(max(invented), 2),
+        )
+
+
+if __name__ == "__main__":
+    parts_asked(
+        {"false-rejection": false_rejection, "class-count": class_count, "planted": planted}
+    )
