@@ -64,9 +64,10 @@ def bertopic() -> None:
 def setfit() -> None:
     """Ten rows a class. Both load the model and encode; ours also prints its estimates."""
     with peer() as ask:
-        for name in ("mcid", "hwu"):
+        for name in ("mcid", "stackoverflow"):
             test = load_dataset(name).test
-            rows = [row for row in shuffled_rows(name, 0) if row[0] not in set(test.texts)]
+            tested = set(test.texts)
+            rows = [row for row in shuffled_rows(name, 0) if row[0] not in tested]
             train = as_table(first_of_each_class(rows, 10))
             classifier, seconds = timed(
                 fit, train, encoder="minilm", settings={"encoder.cache": False}

@@ -15,6 +15,7 @@ from bolt_core.protocol import Protocol, make_split
 from bolt_encoders.kernel_ridge import Problem
 from bolt_encoders.vectors import unit
 from bolt_ostc.calibration import rejection_threshold
+from bolt_ostc.class_scales import class_scales
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,13 @@ def test_contract(encoder, settings):
 def test_the_threshold_counts_the_gap_above_the_highest_score():
     assert rejection_threshold(np.arange(1.0, 20), 0.1) == pytest.approx(18)
     assert rejection_threshold(np.arange(1.0, 5), 0.05) == 4
+
+
+def test_class_scales_by_hand():
+    held_out = np.array([[0.9, 0, 0], [0.5, 0, 0], [0, 0.1, 0]])
+    scales, by_row = class_scales(held_out, np.array([0, 0, 1]))
+    assert scales == pytest.approx([(1.8 + 1 + 1) / 3, (0.2 + 1) / 2, 1])
+    assert by_row[[0, 1, 2], [0, 0, 1]] == pytest.approx([1, 1.4, 1])
 
 
 @pytest.mark.parametrize("approximate", [False, True])

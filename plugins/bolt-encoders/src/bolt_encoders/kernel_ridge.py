@@ -15,6 +15,7 @@ from bolt_encoders.vectors import membership
 
 # Keeps the landmarks' kernel matrix positive definite in float32 when rows repeat.
 _JITTER = 1e-3
+_FADE_POWER = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,9 @@ class Problem:
 
 def _faded(outputs: Floats, closest: Floats, reach: float) -> Floats:
     """Many faint likenesses can add up to a high output for a text that resembles no row."""
-    return outputs * np.clip(closest / reach, 0, 1)[:, None] ** 2 if reach > 0 else outputs
+    return (
+        outputs * np.clip(closest / reach, 0, 1)[:, None] ** _FADE_POWER if reach > 0 else outputs
+    )
 
 
 def _apply(lower: Floats, rows: Floats) -> Floats:

@@ -16,6 +16,7 @@ from bolt_encoders.kernel_ridge import KernelRidge, Problem
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_ostc.calibration import rejection_threshold
+from bolt_ostc.class_scales import class_scales
 from bolt_ostc.options import FastSettings
 
 _MOST_ROWS_OF_A_TEMPLATE = 8
@@ -23,12 +24,15 @@ _MOST_CALIBRATION_ROWS = 3000
 _LEAST_LANDMARKS_A_CLASS = 5
 _MOST_SHARED = 0.3
 _FADING = 0.05
+# Powers of a class's scale. Evening out in full would cost the choice of class its accuracy.
+_EVENING_OF_SCORE, _EVENING_OF_CHOICE = 1.1, 0.5
 
 
 class OstcFast(OstcMethod[FastSettings]):
     n_known_: int
     blend_: Blend
     regression_: KernelRidge
+    scales_: Floats
     known_scores_: Floats
     threshold_: float
 
@@ -59,25 +63,29 @@ class OstcFast(OstcMethod[FastSettings]):
         )
         outputs = self._for_known_classes(outputs)
         truth = rows.labels[[members[0] for members in left_out]]
-        self.known_scores_ = _unknown_score(outputs[truth < data.n_known])
+        is_known = truth < data.n_known
+        self.scales_, own_scales = class_scales(outputs[is_known], truth[is_known])
+        self.known_scores_ = _unknown_score(outputs[is_known], own_scales)
         self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
-        self.held_out = Outcome(truth, data.n_known, self._decide(outputs))
+        # The known rows come first.
+        scales = np.vstack([own_scales, np.tile(self.scales_, ((~is_known).sum(), 1))])
+        self.held_out = Outcome(truth, data.n_known, self._decide(outputs, scales))
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
         vectors = self.encoder.encode(texts)
         outputs = np.empty((len(texts), self.regression_.weights.shape[1]), dtype=np.float32)
         for block in row_blocks(len(texts), len(self.regression_.landmarks)):
             outputs[block] = self.regression_(self.blend_(texts[block], vectors[block]))
-        return self._decide(self._for_known_classes(outputs))
+        return self._decide(self._for_known_classes(outputs), self.scales_)
 
     def _for_known_classes(self, outputs: Floats) -> Floats:
         against = np.maximum(outputs[:, self.n_known_ :], 0).sum(axis=1, keepdims=True)
         support: Floats = outputs[:, : self.n_known_] - against
         return support
 
-    def _decide(self, outputs: Floats) -> OpenSetPrediction:
-        score = _unknown_score(outputs)
-        return OpenSetPrediction(outputs.argmax(axis=1), score > self.threshold_, score, outputs)
+    def _decide(self, outputs: Floats, scales: Floats) -> OpenSetPrediction:
+        score, support = _unknown_score(outputs, scales), outputs / scales**_EVENING_OF_CHOICE
+        return OpenSetPrediction(support.argmax(axis=1), score > self.threshold_, score, support)
 
 
 def _excess(mean: Floats) -> Floats:
@@ -91,8 +99,8 @@ def _excess(mean: Floats) -> Floats:
     return mean * max(0.0, 1 - float(kept))
 
 
-def _unknown_score(outputs: Floats) -> Floats:
-    score: Floats = 1 - outputs.max(axis=1)
+def _unknown_score(outputs: Floats, scales: Floats) -> Floats:
+    score: Floats = 1 - (outputs / scales**_EVENING_OF_SCORE).max(axis=1)
     return score
 
 
