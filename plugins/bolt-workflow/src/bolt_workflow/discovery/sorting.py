@@ -1,5 +1,6 @@
 """Sorts traffic into known classes, new clusters, and neither."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,8 +89,12 @@ def sort_traffic(
     )
 
 
+def embedder(method: AnyMethod) -> Callable[[Sequence[str]], Floats]:
+    return method.features if isinstance(method, CentroidMethod) else method.encoder.encode
+
+
 def _surroundings(traffic: Traffic, method: AnyMethod, stands_alone: Flags) -> _Surroundings:
-    embed = method.features if isinstance(method, CentroidMethod) else method.encoder.encode
+    embed = embedder(method)
     sample, total = traffic.sample, len(traffic.texts)
     features = unit(embed(traffic.texts_of(sample)))
     neighbours, similarities = nearest_others(features, _NEIGHBOURS)
@@ -103,7 +108,9 @@ def _surroundings(traffic: Traffic, method: AnyMethod, stands_alone: Flags) -> _
             closeness[rows] = near.mean(axis=1)
             advance(len(rows))
     is_far = closeness < _NOISE_CLOSENESS * np.median(closeness[sample])
-    return _Surroundings(features, neighbours, voters, is_far & ~stands_alone, is_far & stands_alone)
+    return _Surroundings(
+        features, neighbours, voters, is_far & ~stands_alone, is_far & stands_alone
+    )
 
 
 def _majority(votes: Ints) -> Ints:
