@@ -5,8 +5,11 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing, contextmanager
 from functools import cache
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
@@ -60,6 +63,43 @@ def bolt():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def bolt_server():
+    """Start a command that serves on a free port. The process has its address as `.url`."""
+
+    @contextmanager
+    def start(*arguments, **options):
+        command = [sys.executable, "-m", "bolt_core", *map(str, arguments), "--port=0", "--json"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, **pipes, **options) as process:
+            try:
+                line = process.stdout.readline()
+                assert line, process.stderr.read()
+                process.url = json.loads(line)["url"]
+                yield process
+            finally:
+                process.kill()
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def http():
+    """GET, or POST if there is a body. Gives the status and the answer's text."""
+
+    def send(url, body=None, headers=()):
+        address = urlsplit(url)
+        payload = json.dumps(body).encode() if isinstance(body, dict) else body
+        with closing(HTTPConnection(address.netloc, timeout=120)) as connection:
+            method = "GET" if body is None else "POST"
+            sent = {"Content-Type": "application/json", **dict(headers)}
+            connection.request(method, f"{address.path}?{address.query}", payload, sent)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    return send
 
 
 @pytest.fixture(scope="session")
