@@ -29,7 +29,10 @@ _PROVIDERS = {
         "llm": r"llm-.*|loop|alup",
         "biencoder": r"biencoder-.*|bed-.*",
     },
-    "command": {"workflow": r"fit|predict|discover|audit", "report": r"report"},
+    "command": {
+        "workflow": r"fit|predict|discover|audit|review|promote|serve",
+        "report": r"report",
+    },
     "dataset": {"datasets": r".*"},
     "encoder": {"biencoder": r"use|none", "encoders": r".*"},
 }

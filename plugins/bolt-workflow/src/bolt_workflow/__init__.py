@@ -1,4 +1,4 @@
-"""BOLT on your own data: audit, fit, predict and discover."""
+"""BOLT on your own data: audit, fit, predict, discover, review, promote and serve."""
 
 import lazy_loader
 

@@ -8,3 +8,7 @@ from .estimators import ClassDiscoverer as ClassDiscoverer
 from .estimators import OpenSetClassifier as OpenSetClassifier
 from .fitting import fit as fit
 from .predicting import predict as predict
+from .promotion.promoting import Promotion as Promotion
+from .promotion.promoting import promote as promote
+from .reviewing.server import review as review
+from .serving.server import serve as serve

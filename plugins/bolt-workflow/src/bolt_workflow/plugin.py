@@ -9,6 +9,9 @@ _COMMANDS = {
     "fit": "Fit a classifier that can say unknown, from a labelled file.",
     "predict": "Classify texts with a fitted model.",
     "discover": "Find the new classes in unlabelled text.",
+    "review": "Accept, rename, merge or ignore new classes, on a local page.",
+    "promote": "Fit the next model, with the accepted classes.",
+    "serve": "Serve a fitted model over HTTP.",
 }
 
 

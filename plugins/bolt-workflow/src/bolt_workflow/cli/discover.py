@@ -1,6 +1,7 @@
 """`bolt discover`."""
 
 from dataclasses import asdict
+from shlex import quote
 from typing import Annotated
 
 from typer import Argument, Option
@@ -8,7 +9,9 @@ from typer import Argument, Option
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_table, printable
 from bolt_workflow.discovery import discovering
-from bolt_workflow.discovery.folder import ASSIGNMENTS, CLUSTERS, Discovery
+from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.discovery.folder import Discovery
+from bolt_workflow.discovery.stored import ASSIGNMENTS, CLUSTERS, PAGE
 
 _CLUSTERS_SHOWN = 15
 _TEXT_SHOWN = 60
@@ -22,6 +25,9 @@ def discover(
     ] = None,
     classes: Annotated[
         int | None, Option(help="Known and new classes together. Estimated unless given.")
+    ] = None,
+    previous: Annotated[
+        str | None, Option(help="The last batch's folder, to keep its ids, names and ignores.")
     ] = None,
     min_size: Annotated[
         int, Option(help="The fewest rows of a new cluster.")
@@ -46,6 +52,7 @@ def discover(
         labeled=labeled,
         classes=classes,
         out=out,
+        previous=previous,
         method=method,
         encoder=encoder,
         settings=options.parse_assignments(assignments),
@@ -70,20 +77,29 @@ def _print_summary(found: Discovery, out: str) -> None:
         f"Of {len(found.cluster):,} rows, {rows['new']:,} are in new clusters, "
         f"{rows['known']:,} in known classes and {rows['unassigned']:,} unassigned."
     )
-    if new:
-        header = ["cluster", "size", "name", "typical text", "nearest known"]
-        table = [
-            (
-                c.cluster,
-                c.size,
-                c.name,
-                " ".join(c.typical[0].split())[:_TEXT_SHOWN],
-                c.nearest_known,
-            )
-            for c in new[:_CLUSTERS_SHOWN]
-        ]
-        width = len(header) - (not found.classes)
+    shown = [cluster for cluster in new if not cluster.is_ignored]
+    if len(shown) < len(new):
+        print(f"Ignored in an earlier review, and not listed: {len(new) - len(shown)}.")
+    if shown := shown[:_CLUSTERS_SHOWN]:
+        columns: dict[str, list[object]] = {
+            "cluster": [c.cluster for c in shown],
+            "size": [c.size for c in shown],
+            "name": [c.name for c in shown],
+            "typical text": [" ".join(c.typical[0].split())[:_TEXT_SHOWN] for c in shown],
+        }
+        if found.classes:
+            columns["nearest known"] = [c.nearest_known for c in shown]
+        if found.made_with["previous"]:
+            columns["growth"] = list(map(_growth, shown))
         print()
-        print_table(header[:width], [row[:width] for row in table])
+        print_table(list(columns), zip(*columns.values(), strict=True))
         print()
-    print(printable(f"Wrote {CLUSTERS} and {ASSIGNMENTS} in {out}."))
+    print(printable(f"Wrote {CLUSTERS}, {ASSIGNMENTS} and {PAGE} in {out}."))
+    if shown:
+        print(printable(f"Next: bolt review {quote(out)}"))
+
+
+def _growth(cluster: Cluster) -> str:
+    if cluster.growth is None:
+        return "first seen"
+    return f"was {cluster.previous_size}, share {cluster.growth - 1:+.0%}"

@@ -22,7 +22,10 @@ _EXAMPLE_CHARACTERS = 500
 
 @dataclass(frozen=True)
 class Cluster:
-    """`novelty` is about 1 for old business and above 2.5 for a new class; None without labels."""
+    """`novelty` is about 1 for old business and above 2.5 for a new class; None without labels.
+
+    The last three fields need an earlier batch. `growth` is its share of the rows, now over then.
+    """
 
     cluster: int
     is_new: bool
@@ -34,6 +37,14 @@ class Cluster:
     novelty: float | None
     typical: list[str]
     borderline: list[str]
+    previous_size: int | None = None
+    growth: float | None = None
+    is_ignored: bool = False
+
+    def kind_of(self, text: str) -> str:
+        if text[:_EXAMPLE_CHARACTERS] in self.typical:
+            return "typical"
+        return "borderline" if text[:_EXAMPLE_CHARACTERS] in self.borderline else ""
 
 
 def describe(

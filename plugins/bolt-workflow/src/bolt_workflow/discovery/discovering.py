@@ -14,10 +14,12 @@ from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
 from bolt_core.specs import MethodSpec
 from bolt_datasets import TableSource, detect_language, open_table
+from bolt_workflow.discovery.atlas import map_points
 from bolt_workflow.discovery.clusters import describe, named_by_llm
 from bolt_workflow.discovery.familiarity import compare_with_known
 from bolt_workflow.discovery.folder import Discovery, check_destination
-from bolt_workflow.discovery.sorting import sort_traffic
+from bolt_workflow.discovery.sorting import embedder, sort_traffic
+from bolt_workflow.discovery.tracking import History, topics_of
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.nonsense import NonsenseFilter
@@ -35,6 +37,7 @@ def discover(
     labeled: TableSource | None = None,
     classes: int | None = None,
     out: str | PathLike[str] | None = None,
+    previous: str | PathLike[str] | None = None,
     method: str | MethodSpec = DEFAULT_METHOD,
     encoder: str | AnyEncoder | None = None,
     settings: Mapping[str, object] | None = None,
@@ -49,6 +52,7 @@ def discover(
 
     `classes` counts known and new classes together, and is estimated unless given. Labels in
     `data` itself are used only if `label_column` names them and there is no `labeled`.
+    Clusters that the discovery in `previous` has seen keep their ids and names.
     """
     spec = method_spec(method)
     if spec.task != "gcd":
@@ -70,8 +74,11 @@ def discover(
             labeled, text_column=text_column, label_column=label_column, unknown_label=unknown_label
         )
     folder = None if out is None else Path(out).expanduser()
+    history = None if previous is None else History.open(previous)
+    earlier = None if previous is None else Path(previous).expanduser().resolve()
+    follows = None if earlier is None else str(earlier)
     if folder is not None:
-        check_destination(folder, [table.path, examples.path])
+        check_destination(folder, [table.path, examples.path, earlier], follows)
 
     rows: list[str] = []
     for batch in table.batches():
@@ -102,6 +109,14 @@ def discover(
     if llm is not None:
         clusters = named_by_llm(clusters, llm, llm_settings)
 
+    topics = topics_of(clusters, sorting, traffic, len(rows))
+    if history is not None:
+        lasting = np.full(sorting.count + 1, NONE)
+        fresh_ids = [cluster.cluster for cluster in clusters]
+        clusters, topics = history.continued(clusters, topics, embedder(clusterer))
+        lasting[fresh_ids] = [cluster.cluster for cluster in clusters]
+        sorting = replace(sorting, cluster=lasting[sorting.cluster])
+
     by_text = dict(zip(traffic.texts, sorting.cluster.tolist(), strict=True))
     pinned = clusterer.encoder.pinned()
     made_with = {
@@ -111,9 +126,13 @@ def discover(
         "encoder_settings": dict(pinned.settings),
         "language": language,
         "seed": seed,
+        "previous": follows,
     }
     ids = np.array([by_text.get(text, NONE) for text in rows])
-    discovery = Discovery(clusters, ids, list(examples.classes), made_with, table, data)
+    points = map_points(sorting, traffic)
+    discovery = Discovery(
+        clusters, ids, list(examples.classes), made_with, topics, points, table, data
+    )
     if folder is not None:
         discovery.save(folder)
     return discovery

@@ -8,26 +8,41 @@ from typing import Any
 
 import numpy as np
 
-from bolt_core.arrays import Ints
+from bolt_core.arrays import Flags, Ints
 from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
 from bolt_datasets import Table, add_columns, table_writer
 from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.discovery.stored import (
+    ASSIGNMENTS,
+    CLUSTERS,
+    DECISIONS,
+    DISCOVERY_FORMAT,
+    PAGE,
+    SUMMARY,
+    Point,
+    StoredDiscovery,
+    Topic,
+)
 from bolt_workflow.records import as_records
-
-DISCOVERY_FORMAT = 1
-SUMMARY, ASSIGNMENTS, CLUSTERS = "discovery.json", "assignments.csv", "clusters.csv"
+from bolt_workflow.reviewing.decisions import Decisions
+from bolt_workflow.reviewing.page import write_static_page
 
 
 @dataclass(frozen=True, eq=False)
 class Discovery:
-    """`cluster` has an id for each input row, or -1. Ids under `len(classes)` are known classes."""
+    """`cluster` has an id for each input row, or -1.
+
+    In a first batch, ids under `len(classes)` are known classes. Later batches keep earlier ids.
+    """
 
     clusters: list[Cluster]
     cluster: Ints
     classes: list[str]
     made_with: dict[str, Any]
+    topics: list[Topic]
+    points: list[Point]
     table: Table
     source: Any = None
 
@@ -38,10 +53,7 @@ class Discovery:
     @property
     def rows(self) -> dict[str, int]:
         """How many input rows went where."""
-        new, unassigned = (
-            int((self.cluster >= len(self.classes)).sum()),
-            int((self.cluster == NONE).sum()),
-        )
+        new, unassigned = int(self._is_new(self.cluster).sum()), int((self.cluster == NONE).sum())
         return {"new": new, "known": len(self.cluster) - new - unassigned, "unassigned": unassigned}
 
     def assignments(self) -> Any:
@@ -49,7 +61,7 @@ class Discovery:
         return as_records(self._batches(), like=self.source)
 
     def save(self, folder: Path) -> None:
-        check_destination(folder, [self.table.path])
+        check_destination(folder, [self.table.path], self.made_with["previous"])
         with atomic_path(folder) as draft:
             draft.mkdir()
             with table_writer(draft / ASSIGNMENTS) as writer:
@@ -63,12 +75,26 @@ class Discovery:
             summary = {
                 "format": DISCOVERY_FORMAT,
                 **self.made_with,
-                "text_column": self.table.text_column,
+                "text_column": self._stored_text_column(),
                 "rows": self.rows,
                 "classes": self.classes,
                 "clusters": list(map(asdict, self.clusters)),
+                "topics": list(map(asdict, self.topics)),
+                "points": self.points,
             }
             (draft / SUMMARY).write_text(json.dumps(summary, indent=2), encoding="utf-8")
+            stored = StoredDiscovery.open(draft)
+            Decisions(stored).save()
+            write_static_page(stored)
+            # Someone may have been reviewing while the rows were written.
+            check_destination(folder, [], self.made_with["previous"])
+
+    def _is_new(self, ids: Ints) -> Flags:
+        return np.isin(ids, [cluster.cluster for cluster in self.new_clusters])
+
+    def _stored_text_column(self) -> str:
+        """An input column is renamed if it is called like one of ours."""
+        return list(next(self._batches()))[self.table.columns.index(self.table.text_column)]
 
     def _batches(self) -> Iterator[dict[str, list[Any]]]:
         names = {cluster.cluster: cluster.name for cluster in self.clusters}
@@ -80,7 +106,7 @@ class Discovery:
                 break
             ours = {
                 "cluster": ids.tolist(),
-                "is_new": np.greater_equal(ids, len(self.classes)).tolist(),
+                "is_new": self._is_new(ids).tolist(),
                 "cluster_name": [names.get(id_) for id_ in ids.tolist()],
             }
             yield add_columns(batch.columns, ours)
@@ -88,17 +114,30 @@ class Discovery:
             raise BoltError(f"{self.table.name} changed while it was being read. Run again.")
 
 
-def check_destination(folder: Path, inputs: list[Path | None]) -> None:
-    """Refuse a path that holds an input, or anything but an earlier discovery."""
+def check_destination(folder: Path, inputs: list[Path | None], previous: str | None) -> None:
+    """Refuse a path that holds an input, or anything but an earlier, unreviewed discovery."""
     if not folder.exists():
         return
     if not folder.is_dir():
         raise BoltError(f"{folder} is a file, and a discovery is a folder. Choose another path.")
     if any(path and path.resolve().is_relative_to(folder.resolve()) for path in inputs):
         raise BoltError(f"{folder} holds an input file. Choose another folder for the output.")
-    ours = {SUMMARY, ASSIGNMENTS, CLUSTERS} if (folder / SUMMARY).is_file() else set()
+    ours = (
+        {SUMMARY, ASSIGNMENTS, CLUSTERS, DECISIONS, PAGE} if (folder / SUMMARY).is_file() else set()
+    )
     if others := sorted({path.name for path in folder.iterdir()} - ours):
         raise BoltError(f"{folder} holds {others[0]}, which would be lost. Choose another folder.")
+    if (folder / DECISIONS).exists() and _holds_decisions(StoredDiscovery.open(folder), previous):
+        raise BoltError(
+            f"{folder} holds review decisions, which would be lost. Choose another folder, "
+            f"and add --previous {folder} to keep its names and what was ignored."
+        )
+
+
+def _holds_decisions(stored: StoredDiscovery, previous: str | None) -> bool:
+    """What it took from an earlier batch counts too, unless this run takes it again."""
+    inherited = stored.previous is not None and stored.previous != previous
+    return inherited or Decisions(stored).is_edited
 
 
 def _cell(column: str, value: object) -> object:

@@ -1,0 +1,70 @@
+"""`bolt promote`."""
+
+from dataclasses import asdict
+from statistics import mean
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bolt_core.cli import options
+from bolt_core.console import print_json_line, print_table, printable
+from bolt_workflow.promotion import promoting
+
+
+def promote(
+    folder: Annotated[str, Argument(help="A reviewed folder of `bolt discover`.")],
+    model: Annotated[str, Option(help="The present model, which is left as it is.")],
+    labeled: Annotated[
+        str, Option("--labeled", "--labelled", help="The file that it was fitted on.")
+    ],
+    out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
+    training_out: Annotated[
+        str | None, Option(help="The enlarged training file. Default: OUT-training.csv.")
+    ] = None,
+    test: Annotated[
+        str | None, Option(help="Labelled rows, new to both models, to compare them on.")
+    ] = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    unknown_label: options.UnknownLabel = None,
+    json: options.Json = False,
+) -> None:
+    """Fit the next model, with the accepted clusters as classes."""
+    done = promoting.promote(
+        folder,
+        model=model,
+        labeled=labeled,
+        out=out,
+        training_out=training_out,
+        test=test,
+        text_column=text_column,
+        label_column=label_column,
+        unknown_label=unknown_label,
+    )
+    if json:
+        print_json_line(
+            {
+                "model": out,
+                "training_file": str(done.training_file),
+                "classes": done.classifier.classes,
+                "added": done.added,
+                "old_classes": list(map(asdict, done.old_classes)),
+                "new_classes": list(map(asdict, done.new_classes)),
+            }
+        )
+        return
+    print(printable(f"Saved {out}, with {len(done.classifier.classes):,} classes."))
+    print(printable(f"Its training rows are in {done.training_file}.\n"))
+    print_table(["class", "rows"], done.added.items(), "Labelled by clustering")
+    where = "the test file" if test else "held-out rows"
+    for kind, changes in (("new", done.new_classes), ("old", done.old_classes)):
+        rows = [(c.label, c.rows, c.before, c.after) for c in changes]
+        if rows:
+            _, sizes, before, after = zip(*rows, strict=True)
+            rows.append(("(mean)", sum(sizes), mean(before), mean(after)))
+            print()
+            print_table(
+                ["class", "rows", "before", "after", "change"],
+                [(c, n, f"{a:.1f}", f"{b:.1f}", f"{b - a:+.1f}") for c, n, a, b in rows],
+                f"F1 of the {kind} classes, on {where}",
+            )

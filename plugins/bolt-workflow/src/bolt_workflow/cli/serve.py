@@ -1,0 +1,42 @@
+"""`bolt serve`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bolt_core.cli import options
+from bolt_core.console import print_json_line
+from bolt_workflow.serving import server
+from bolt_workflow.serving.limits import Limits
+
+
+def serve(
+    model: Annotated[str, Argument(help="A folder that `bolt fit` wrote.")],
+    port: Annotated[int, Option(help="0 takes any free port.")] = server.DEFAULT_PORT,
+    host: Annotated[str, Option(help="Any but loopback needs a token.")] = server.DEFAULT_HOST,
+    token: Annotated[
+        str | None, Option(envvar="BOLT_TOKEN", help="The bearer token that clients must send.")
+    ] = None,
+    max_body: Annotated[int, Option(help="Bytes in a request.")] = Limits.body_bytes,
+    max_batch: Annotated[int, Option(help="Texts in a request.")] = Limits.batch,
+    max_queue: Annotated[int, Option(help="Texts not yet answered.")] = Limits.queue,
+    json: options.Json = False,
+) -> None:
+    """Answer POST /predict, which takes {"texts": [...]}."""
+
+    def announce(url: str) -> None:
+        if json:
+            print_json_line({"url": url})
+        else:
+            print(f"Serving POST {url}/predict. Stop with Ctrl-C.", flush=True)
+
+    server.serve(
+        model,
+        host=host,
+        port=port,
+        token=token,
+        max_body=max_body,
+        max_batch=max_batch,
+        max_queue=max_queue,
+        on_ready=announce,
+    )

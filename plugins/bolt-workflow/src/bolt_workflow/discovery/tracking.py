@@ -1,0 +1,107 @@
+"""Follows clusters from one batch to the next."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Self
+
+import numpy as np
+
+from bolt_core.arrays import Floats
+from bolt_encoders.vectors import class_means, unit
+from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.discovery.sorting import Sorting
+from bolt_workflow.discovery.stored import StoredDiscovery, Topic
+from bolt_workflow.discovery.traffic import Traffic
+from bolt_workflow.reviewing.decisions import Decisions
+
+Embed = Callable[[Sequence[str]], Floats]
+
+_TEXTS_A_TOPIC, _CHARACTERS = 30, 500
+_SAME_TOPIC = 0.8
+
+
+def topics_of(
+    clusters: list[Cluster], sorting: Sorting, traffic: Traffic, rows: int
+) -> list[Topic]:
+    def texts(cluster: Cluster) -> list[str]:
+        members = np.flatnonzero(sorting.cluster == cluster.cluster)[:_TEXTS_A_TOPIC]
+        return [text[:_CHARACTERS] for text in traffic.texts_of(members)] if cluster.is_new else []
+
+    return [
+        Topic(c.cluster, c.name, c.is_new, False, c.size, c.size / rows, texts(c)) for c in clusters
+    ]
+
+
+@dataclass(frozen=True)
+class History:
+    """The topics of every earlier batch, as their reviewers named them."""
+
+    topics: list[Topic]
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str]) -> Self:
+        stored = StoredDiscovery.open(folder)
+        verdicts = Decisions(stored).verdicts
+        return cls(
+            [
+                replace(topic, name=verdict.name, is_ignored=verdict.decision == "ignore")
+                if (verdict := verdicts.get(topic.cluster))
+                else topic
+                for topic in stored.topics
+            ]
+        )
+
+    def continued(
+        self, clusters: list[Cluster], topics: list[Topic], embed: Embed
+    ) -> tuple[list[Cluster], list[Topic]]:
+        """`clusters` under their lasting ids, in order, and all topics, absent ones included."""
+        earlier = self._matches(topics, embed)
+        next_id = max((topic.cluster for topic in self.topics), default=-1) + 1
+        renumbered, remembered = [], {topic.cluster: topic for topic in self.topics}
+        for cluster, topic in zip(clusters, topics, strict=True):
+            if old := earlier.get(cluster.cluster):
+                cluster = replace(
+                    cluster,
+                    cluster=old.cluster,
+                    name=old.name,
+                    previous_size=old.size,
+                    growth=round(topic.share / old.share, 2),
+                    is_ignored=old.is_ignored and cluster.is_new,
+                )
+            else:
+                cluster, next_id = replace(cluster, cluster=next_id), next_id + 1
+            renumbered.append(cluster)
+            remembered[cluster.cluster] = replace(
+                topic, cluster=cluster.cluster, name=cluster.name, is_ignored=cluster.is_ignored
+            )
+        return renumbered, list(remembered.values())
+
+    def _matches(self, topics: list[Topic], embed: Embed) -> dict[int, Topic]:
+        """Known classes go by name, so a promoted cluster keeps its id. Others go by likeness."""
+        new_first = sorted(self.topics, key=lambda topic: (not topic.is_new, topic.size))
+        by_name = {topic.name: topic for topic in new_first}
+        matches = {t.cluster: by_name[t.name] for t in topics if not t.is_new and t.name in by_name}
+        taken = {topic.cluster for topic in matches.values()}
+        now = [topic for topic in topics if topic.is_new]
+        before = [topic for topic in self.topics if topic.is_new and topic.cluster not in taken]
+        if not now or not before:
+            return matches
+        likeness = _signatures(now, embed) @ _signatures(before, embed).T
+        pairs = np.argwhere(likeness >= _SAME_TOPIC)
+        for row, column in sorted(pairs.tolist(), key=lambda pair: -likeness[*pair]):
+            if now[row].cluster not in matches and before[column].cluster not in taken:
+                matches[now[row].cluster] = before[column]
+                taken.add(before[column].cluster)
+        return matches
+
+
+def _signatures(topics: list[Topic], embed: Embed) -> Floats:
+    """Mean vectors, scaled so that two samples of one topic have a product of 1 at any size."""
+    sizes = np.array([len(topic.texts) for topic in topics])
+    vectors = unit(embed([text for topic in topics for text in topic.texts]))
+    means = class_means(vectors, np.repeat(np.arange(len(topics)), sizes), len(topics))
+    squared = (means**2).sum(axis=1)
+    between_members = np.where(sizes > 1, (sizes * squared - 1) / np.maximum(sizes - 1, 1), 1)
+    signatures: Floats = means / np.sqrt(np.maximum(between_members, squared / 2))[:, None]
+    return signatures

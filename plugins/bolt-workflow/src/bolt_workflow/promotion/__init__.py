@@ -1,0 +1,1 @@
+"""From reviewed clusters to the next classifier."""

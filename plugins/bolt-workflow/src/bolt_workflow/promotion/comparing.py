@@ -1,0 +1,92 @@
+"""How each class fares before and after a promotion."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bolt_core.digest import content_order
+from bolt_core.model_folder import SavedModel
+from bolt_core.predictions import NONE
+from bolt_core.progress import progress
+from bolt_encoders.vectors import rank_within
+from bolt_workflow.examples import Examples
+from bolt_workflow.fitting import fit_method
+
+Labels = Sequence[str | None]
+
+_FOLDS = 5
+_ENOUGH_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Change:
+    """F1 in percent, on `rows` rows of the class."""
+
+    label: str
+    rows: int
+    before: float
+    after: float
+
+
+def changes(classes: Sequence[str], truth: Labels, before: Labels, after: Labels) -> list[Change]:
+    """The greatest loss comes first. A class without rows is left out."""
+    sizes = Counter(truth)
+
+    def f1(predicted: Labels) -> dict[str, float]:
+        hits = Counter(a for a, b in zip(truth, predicted, strict=True) if a == b)
+        claims = Counter(predicted)
+        return {c: round(200 * hits[c] / (sizes[c] + claims[c]), 1) for c in classes if sizes[c]}
+
+    old, new = f1(before), f1(after)
+    found = [Change(label, sizes[label], old[label], new[label]) for label in old]
+    return sorted(found, key=lambda change: change.after - change.before)
+
+
+def cross_validated(
+    model: SavedModel, before: Examples, after: Examples, clustered: set[str]
+) -> list[Change]:
+    """Refit both models without a fifth of the rows, since the real ones have seen them all.
+
+    `clustered` texts never judge, because their labels are guesses.
+    """
+    rows = before.rows.take(content_order(before.rows.texts))
+    pairs = zip(rows.texts, rows.labels.tolist(), strict=True)
+    label_of = {text: label for text, label in pairs if text not in clustered}
+    texts, labels = list(label_of), np.array(list(label_of.values()), dtype=np.int64)
+    # Two rows of each class always stay in training.
+    ranks = rank_within(labels)
+    folds = np.where(np.bincount(labels)[labels] > 2, (ranks + labels) % _FOLDS, NONE)
+    judged: list[str] = []
+    answers: tuple[list[str | None], list[str | None]] = ([], [])
+    with progress("Comparing the old classes") as advance:
+        for fold in range(_FOLDS):
+            held_out = [texts[row] for row in np.flatnonzero(folds == fold)]
+            if held_out and len(judged) < _ENOUGH_ROWS:
+                judged += held_out
+                for examples, answered in zip((before, after), answers, strict=True):
+                    answered += _predict_unseen(model, examples, held_out)
+                advance(1)
+            # A method without closed-form held-out predictions trains, so a fold is costly.
+            if judged and not hasattr(model.method, "held_out"):
+                break
+    return changes(before.classes, [before.classes[label_of[text]] for text in judged], *answers)
+
+
+def _predict_unseen(model: SavedModel, examples: Examples, texts: list[str]) -> list[str | None]:
+    hidden = set(texts)
+    kept = examples.rows.take([i for i, t in enumerate(examples.rows.texts) if t not in hidden])
+    present, ids = np.unique(kept.labels, return_inverse=True)
+    classes = tuple(examples.classes[index] for index in present)
+    like = model.method
+    method = fit_method(
+        model.spec,
+        replace(examples, classes=classes, rows=replace(kept, labels=ids)),
+        like.encoder.language,
+        copy(like.encoder),
+        settings=like.settings.as_dict(),
+        seed=like.seed,
+    )
+    return [None if id_ == NONE else classes[id_] for id_ in method.predict(texts).label]

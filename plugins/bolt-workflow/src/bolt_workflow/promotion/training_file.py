@@ -1,0 +1,65 @@
+"""The labelled rows, enlarged by the accepted clusters."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Self
+
+from bolt_core.errors import BoltError
+from bolt_datasets import Table
+from bolt_workflow.discovery.stored import StoredDiscovery
+from bolt_workflow.reviewing.decisions import Decisions
+
+SOURCE_COLUMN, GIVEN, CLUSTERING = "label_source", "given", "clustering"
+
+logger = logging.getLogger("bolt")
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingFile:
+    """The user's rows as typed, then the added ones, which start at `first_added`."""
+
+    columns: dict[str, list[Any]]
+    texts: list[str]
+    labels: list[str | None]
+    first_added: int
+
+    @classmethod
+    def enlarge(cls, table: Table, discovery: StoredDiscovery) -> Self:
+        """A text is added once, and never overrules a label that the user gave it."""
+        old = table.read(quiet=True)
+        labelled = {text for text, label in zip(old.texts, old.labels, strict=True) if label}
+        added = {t: label for t, label in _reviewed(discovery).items() if t not in labelled}
+        if not added:
+            raise BoltError(f"{table.name} already labels every accepted text.")
+        columns = {name: [*cells, *[None] * len(added)] for name, cells in old.columns.items()}
+        sources = [source or GIVEN for source in old.columns.get(SOURCE_COLUMN, [""] * len(old))]
+        columns[SOURCE_COLUMN] = sources + [CLUSTERING] * len(added)
+        columns[table.text_column][len(old) :] = added
+        columns[str(table.label_column)][len(old) :] = added.values()
+        return cls(columns, [*old.texts, *added], [*old.labels, *added.values()], len(old))
+
+    @property
+    def added(self) -> dict[str, int]:
+        return dict(Counter(map(str, self.labels[self.first_added :])).most_common())
+
+    @property
+    def is_clustered(self) -> list[bool]:
+        return [source == CLUSTERING for source in self.columns[SOURCE_COLUMN]]
+
+
+def _reviewed(discovery: StoredDiscovery) -> dict[str, str]:
+    decisions = Decisions(discovery)
+    labels = {id_: label for id_ in decisions.verdicts if (label := decisions.label(id_))}
+    if not labels:
+        raise BoltError(
+            f"No cluster is accepted yet. Run `bolt review {discovery.folder}`, "
+            f"or fill in {decisions.path}."
+        )
+    for id_, verdict in decisions.verdicts.items():
+        if verdict.decision == "merge" and id_ not in labels:
+            logger.warning("Cluster %d is left out: %s is not accepted.", id_, verdict.into)
+    rows, removed = discovery.texts(), decisions.removed
+    if strays := removed - {text for _, text in rows}:
+        logger.warning("%s: %d removed texts match no row.", decisions.path, len(strays))
+    return {text: labels[id_] for id_, text in rows if id_ in labels and text not in removed}

@@ -1,0 +1,1 @@
+"""Judging a discovery: the decisions, the page, and its server."""

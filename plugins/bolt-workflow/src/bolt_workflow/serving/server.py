@@ -1,0 +1,54 @@
+"""`serve`: a fitted classifier behind HTTP."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+
+from bolt_core import progress
+from bolt_core.errors import BoltError
+from bolt_core.model_folder import MANIFEST
+from bolt_workflow.classifier import Classifier
+from bolt_workflow.serving.limits import Limits
+from bolt_workflow.web import require_extra
+
+DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
+
+
+def serve(
+    model: str | PathLike[str],
+    *,
+    host: str = DEFAULT_HOST,
+    port: int = DEFAULT_PORT,
+    token: str | None = None,
+    max_body: int = Limits.body_bytes,
+    max_batch: int = Limits.batch,
+    max_queue: int = Limits.queue,
+    on_ready: Callable[[str], object] = print,
+) -> None:
+    """Answer `POST /predict` until interrupted. `on_ready` is given the server's address."""
+    require_extra("serve")
+    from bolt_workflow.serving.app import prediction_app
+    from bolt_workflow.web import hosting
+
+    limits = Limits(max_body, max_batch, max_queue)
+    if token and not all("!" <= character <= "~" for character in token):
+        raise BoltError("The token must be ASCII, without spaces or line ends.")
+    with hosting.listen(host, port, has_token=bool(token)) as listener:
+        classifier = _load_without_cache(Path(model).expanduser())
+        # Encoders load on first use, which no request should wait for.
+        classifier.columns(["hello"])
+        progress.hide()
+        app = prediction_app(classifier, limits, token)
+        on_ready(hosting.url_of(listener))
+        hosting.run(app, listener)
+
+
+def _load_without_cache(folder: Path) -> Classifier:
+    """Nothing made from a client's text may reach the disk."""
+    has_cache = False
+    # Loading says what is wrong with a manifest that cannot be read.
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        has_cache = "cache" in json.loads((folder / MANIFEST).read_bytes())["encoder_settings"]
+    return Classifier.load(folder, {"cache": False} if has_cache else None)

@@ -1,0 +1,148 @@
+import asyncio
+import json
+import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from urllib.parse import urlsplit
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from bolt_core import BoltError, load_dataset
+from bolt_core.caching import cache_root
+from bolt_workflow import fit, predict, serve
+from bolt_workflow.serving.batcher import Batcher
+
+DEMO = load_dataset("demo")
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served") / "model"
+    fit(DEMO.train.texts, DEMO.train.labels, out=folder, turns=0)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def url(model, bolt_server):
+    with bolt_server("serve", model, "--max-body=20000", "--max-batch=50") as server:
+        yield server.url
+
+
+def metrics(http, url):
+    families = text_string_to_metric_families(http(f"{url}/metrics")[1])
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+def test_concurrent_clients_get_what_predict_gives(model, url, http):
+    texts = [
+        *DEMO.test.texts,
+        " Where’s my order? ",
+        "",
+        "half an emoji \ud83d",
+        "Who won the cup?",
+    ]
+    requests = [{"texts": texts[start : start + 2]} for start in range(0, len(texts), 2)]
+    with ThreadPoolExecutor(32) as clients:
+        answers = list(clients.map(lambda body: http(f"{url}/predict", body)[1], requests))
+    served = [row for answer in answers for row in json.loads(answer)["predictions"]]
+    assert served == [pytest.approx(row, abs=2e-4) for row in predict(model, texts)]
+    counted = metrics(http, url)
+    assert counted["bolt_unknown_rate",] == sum(row["is_unknown"] for row in served) / len(texts)
+    assert counted["bolt_requests_total", "200"] == len(requests)
+    assert counted["bolt_queued_texts",] == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status"),
+    [
+        ({"texts": []}, {}, 200),
+        ({"texts": ["a"] * 51}, {}, 413),
+        ({"texts": ["a" * 20_000]}, {}, 413),
+        ([b'{"texts": ["', b"a" * 20_000, b'"]}'], {}, 413),
+        ({"texts": "one"}, {}, 422),
+        ({"texts": [None]}, {}, 422),
+        (b"{not json", {}, 422),
+        ({"texts": ["a"]}, {"Content-Type": "text/plain"}, 415),
+        ({"texts": ["a"]}, {"Origin": "https://example.org"}, 403),
+        ({"texts": ["a"]}, {"Host": "example.org"}, 403),
+    ],
+)
+def test_limits_and_refusals(url, http, body, headers, status):
+    assert http(f"{url}/predict", body, headers)[0] == status
+
+
+def test_health_and_openapi(url, http):
+    assert http(f"{url}/health") == (200, '{"status":"ok"}')
+    schemas = json.loads(http(f"{url}/openapi.json")[1])["components"]["schemas"]
+    assert "is_unknown" in schemas["Prediction"]["properties"]
+
+
+def test_a_full_queue_refuses_and_then_recovers(model, bolt_server, http):
+    body = {"texts": [f"{n} {' '.join(DEMO.test.texts[:6])}" for n in range(40)]}
+    with bolt_server("serve", model, "--max-batch=40", "--max-queue=40") as server:
+        with ThreadPoolExecutor(8) as clients:
+            answers = list(clients.map(http, [f"{server.url}/predict"] * 8, [body] * 8))
+        assert {status for status, _ in answers} == {200, 503}
+        assert http(f"{server.url}/predict", body)[0] == 200
+
+
+def test_a_token_a_clean_stop_and_no_trace_of_the_text(model, bolt_server, http):
+    def cached():
+        return {f: f.stat().st_mtime_ns for f in cache_root().glob("embeddings/*/*.sqlite")}
+
+    before = cached()
+    body = json.dumps({"texts": [f"private {os.urandom(8).hex()}"]}).encode()
+    with bolt_server("serve", model, env={**os.environ, "BOLT_TOKEN": "secret"}) as server:
+        assert http(f"{server.url}/health")[0] == 200
+        assert http(f"{server.url}/metrics")[0] == 401
+        assert http(f"{server.url}/predict", body, {"Authorization": "Bearer wrong"})[0] == 401
+        address = urlsplit(server.url)
+        with socket.create_connection((address.hostname, address.port)) as client:
+            client.sendall(
+                b"POST /predict HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer secret\r\n"
+                b"Content-Type: application/json\r\nExpect: 100-continue\r\n"
+                b"Content-Length: %d\r\n\r\n" % len(body)
+            )
+            assert b"100 Continue" in client.recv(100)
+            server.terminate()
+            with pytest.raises(OSError):
+                while True:
+                    http(f"{server.url}/health")
+            client.sendall(body)
+            assert b'"predictions"' in client.makefile("rb").read()
+        assert (server.communicate(), server.returncode) == (("", ""), 0)
+    assert cached() == before
+
+
+def test_what_stops_it_from_starting(model, url, monkeypatch):
+    with pytest.raises(BoltError, match="needs a token"):
+        serve(model, host="0.0.0.0")
+    with pytest.raises(BoltError, match="Cannot listen"):
+        serve(model, port=urlsplit(url).port)
+    monkeypatch.setattr("bolt_workflow.web.find_spec", lambda name: None)
+    with pytest.raises(BoltError, match=r"pip install '\.\[serve\]'"):
+        serve(model)
+
+
+def test_what_arrives_meanwhile_is_batched_and_a_failure_passes():
+    batches, release = [], Event()
+
+    def answer(texts):
+        release.wait()
+        batches.append("".join(texts))
+        return [{"inverse": 1 / int(text)} for text in texts]
+
+    async def clients():
+        batcher = Batcher(answer, batch=3)
+        first = asyncio.create_task(batcher(["0"]))
+        await asyncio.sleep(0.01)
+        others = [asyncio.create_task(batcher([*texts])) for texts in ("1", "24", "5")]
+        await asyncio.sleep(0)
+        release.set()
+        return await asyncio.gather(first, *others, return_exceptions=True), batcher.queued
+
+    (failed, *answers), queued = asyncio.run(clients())
+    assert (batches, queued, type(failed)) == (["0", "124", "5"], 0, ZeroDivisionError)
+    assert [[row["inverse"] for row in rows] for rows in answers] == [[1], [0.5, 0.25], [0.2]]
