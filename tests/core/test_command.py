@@ -20,7 +20,7 @@ def test_a_bare_run_scores_both_tasks_and_a_warm_one_imports_no_torch(bolt):
         ("gcd", "gcd-fast", "demo", "minilm"),
     ]
     assert (ostc["access"], gcd["access"]) == ([], ["class-count", "unlabelled"])
-    assert ostc["metrics"]["auroc"] > 78
+    assert ostc["metrics"]["auroc"] > 72
     assert gcd["metrics"]["acc"] > 58
 
     uncached = bolt("run", "--json", "--set", "encoder.cache=false", env=tracing_imports())

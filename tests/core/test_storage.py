@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from bolt_core import cache, state
+from bolt_core import BoltError, cache, state
 from bolt_core.arrays import Floats
 from bolt_core.atomic import atomic_path
 from bolt_core.caching import cached_stage
@@ -80,3 +80,17 @@ def test_clearing_spares_files_that_are_not_ours(empty_cache):
     ]
     assert cache() == []
     assert thesis.exists()
+
+
+def test_an_entry_that_lost_part_of_a_file_is_built_again(empty_cache):
+    def build(folder):
+        (folder / "data").write_text("whole")
+
+    (cached_stage("kind", "key", build) / "data").write_text("wh")
+    assert (cached_stage("kind", "key", build) / "data").read_text() == "whole"
+
+
+def test_the_working_directory_is_never_swapped_away(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(BoltError, match="from inside it"), atomic_path(tmp_path):
+        pass

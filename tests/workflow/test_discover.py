@@ -126,3 +126,24 @@ def test_keywords_in_english_and_chinese():
     chinese = ["今天北京天气怎么样", "明天的天气好吗", "查一下天气"]
     first, second = keywords_by_cluster([english, chinese])
     assert (set(name_from(first).split()[:2]), second[0]) == ({"stolen", "card"}, "天气")
+
+
+def test_repeating_known_traffic_makes_nothing_new(demo):
+    traffic = [text for text, label in demo.test if label in demo.known] * 5
+    assert discover(traffic, labeled=table(demo.labelled)).rows["new"] <= 0.02 * len(traffic)
+
+
+def test_small_files_and_templates_are_not_shattered(demo):
+    few = discover([text for text, label in demo.train if label in demo.hidden])
+    assert few.rows["unassigned"] < 20
+    forms = ("Where is my order {}?", "Please refund invoice {} now", "Code {} is refused")
+    filled = discover([form.format(n) for form in forms for n in range(1000, 1200)])
+    assert [cluster.size for cluster in filled.clusters] == [200] * 3
+
+
+def test_edits_to_the_output_survive_a_rerun(tmp_path):
+    discover(RECIPES, out=tmp_path / "found", encoder="tfidf")
+    discover(RECIPES, out=tmp_path / "found", encoder="tfidf")
+    (tmp_path / "found" / "clusters.csv").write_text("my notes")
+    with pytest.raises(BoltError, match="has edits"):
+        discover(RECIPES, out=tmp_path / "found", encoder="tfidf")

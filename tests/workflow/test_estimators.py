@@ -48,3 +48,14 @@ def test_the_discoverer_takes_partial_labels(demo):
     is_hidden = np.array([label is None for label in y])
     assert (labels[~is_hidden] < 9).all()
     assert (labels[is_hidden] >= 9).mean() > 0.7
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+def test_missing_labels_are_unlabelled_and_numbers_keep_their_order(demo, gap):
+    names = demo.hidden + demo.known
+    texts = [text for text, _ in demo.train]
+    y = pd.Series([names.index(label) for _, label in demo.train], dtype=object)
+    y[::7] = gap
+    assert OpenSetClassifier(random_state=None).fit(texts, y).classes_.tolist() == list(range(12))
+    labels = ClassDiscoverer(random_state=np.int64(1)).fit_predict(texts, y)
+    assert labels[y.notna()].tolist() == y.dropna().tolist()

@@ -23,6 +23,10 @@ def model(tmp_path_factory, demo, write_csv, bolt):
     return folder / "model"
 
 
+def edit(file, old, new):
+    file.write_text(file.read_text().replace(old, new))
+
+
 def fit_rows(rows, **options):
     return fit([text for text, _ in rows], [label for _, label in rows], **options)
 
@@ -88,10 +92,12 @@ def test_top_k_ranks_distinct_classes(model, demo):
     assert answer["support"] >= answer["support_2"] >= answer["support_3"]
 
 
-def test_a_data_frame_keeps_its_index(model):
-    frame = pd.DataFrame({"text": ["where is my parcel", None], "n": [1, 2]}, index=["b", "a"])
+def test_a_data_frame_keeps_its_index_and_types(model):
+    frame = pd.DataFrame(
+        {"text": ["where is my parcel", None], 7: pd.array([2**60 + 1, None])}, index=["b", "a"]
+    )
     answered = predict(model, frame)
-    assert answered["n"].to_dict() == {"b": 1, "a": 2}
+    pd.testing.assert_frame_equal(answered[["text", 7]], frame)
     assert answered.loc["a", "is_unknown"]
 
 
@@ -127,6 +133,7 @@ def test_the_model_holds_no_training_text(model, demo):
         (lambda m: (m / "method.json").unlink(), "damaged .method.json"),
         (lambda m: (m / "model.json").write_text("{"), "damaged"),
         (lambda m: (m / "model.json").write_text('{"format": 99}'), "format 99.*Upgrade"),
+        (lambda m: edit(m / "model.json", "cancel_order", "other"), "model.json has changed"),
         (lambda m: (m / "model.json").unlink(), "not a BOLT model"),
     ],
 )
@@ -179,3 +186,25 @@ def test_ctrl_c_leaves_the_earlier_output(model, tmp_path):
     assert process.returncode == 130
     assert (tmp_path / "out.csv").read_text() == "earlier"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.txt", "out.csv"]
+
+
+def test_dates_pass_through_json_output(model, bolt, tmp_path):
+    pd.DataFrame({"text": ["hello"], "day": [pd.Timestamp("2024-05-01")]}).to_parquet(
+        tmp_path / "in.parquet"
+    )
+    (answer,) = bolt("predict", model, tmp_path / "in.parquet", "--json").records
+    assert answer["day"] == "2024-05-01 00:00:00"
+
+
+def test_a_link_is_not_gibberish(model):
+    (answer,) = predict(model, ["https://example.com/xKqZ9wQjvzzkqxjqkzx where is my refund"])
+    assert answer["prediction"] == "refund_status"
+
+
+def test_classes_that_are_one_template_each_promise_no_rate():
+    templates = {"track": "Where is my order {}?", "refund": "Please refund invoice {} now"}
+    rows = [(form.format(n), name) for name, form in templates.items() for n in range(48200, 48230)]
+    classifier = fit_rows(rows)
+    assert classifier.expectations["false_reject"] is None
+    answers = predict(classifier, ["Where is my order 49731?", "Tell me a joke"])
+    assert [answer["prediction"] for answer in answers] == ["track", None]

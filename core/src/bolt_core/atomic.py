@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bolt_core.errors import BoltError
+
 
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
@@ -15,6 +17,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
     If the block fails, `target` stays as it was. Callers decide whether it may be replaced.
     """
     target = target.resolve()
+    if Path.cwd().is_relative_to(target):
+        raise BoltError(f"{target} cannot be replaced from inside it. Name a new folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".bolt-partial-", dir=target.parent) as scratch:
         draft = Path(scratch, target.name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, SupportsIndex
 
 from bolt_core.access import Access
 from bolt_core.dataset import Dataset
@@ -19,6 +19,8 @@ _SEED_LIMIT = 2**32
 
 def load_dataset(name: str | PathLike[str], **options: Any) -> Dataset:
     """A registered dataset, or a user's file or folder. `options` say how to read a file."""
+    if not isinstance(name, str | PathLike):
+        raise BoltError(f"A dataset is a name, a path or a Dataset, not a {type(name).__name__}.")
     spec = installed().dataset(fspath(name))
     if options and spec.accepts is None:
         flags = ", ".join(f"--{option.replace('_', '-')}" for option in options)
@@ -44,8 +46,7 @@ def create_method(
     seed: int = 0,
 ) -> AnyMethod:
     """An unfitted method. Settings that start with `encoder.` go to its encoder."""
-    if not 0 <= seed < _SEED_LIMIT:
-        raise BoltError(f"--seed must be from 0 to {_SEED_LIMIT - 1}, not {seed}.")
+    seed = checked_seed(seed)
     own, for_encoder = split_settings(settings or {})
     parsed = spec.settings.parse(own)
     if encoder is None or isinstance(encoder, str):
@@ -54,6 +55,12 @@ def create_method(
         raise BoltError("Encoder settings need the encoder's name, not a ready-made encoder.")
     method: AnyMethod = spec.load()(parsed, encoder, seed)
     return method
+
+
+def checked_seed(seed: object) -> int:
+    if not isinstance(seed, SupportsIndex) or not 0 <= int(seed) < _SEED_LIMIT:
+        raise BoltError(f"--seed must be from 0 to {_SEED_LIMIT - 1}, not {seed}.")
+    return int(seed)
 
 
 def split_settings(settings: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:

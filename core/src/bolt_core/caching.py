@@ -1,5 +1,6 @@
 """The cache of costly stages: one folder an entry, at ROOT/KIND/KEY."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -17,8 +18,8 @@ from bolt_core.errors import BoltError, unknown_name
 DEFAULT_LIMIT_GB = 20.0
 # Entries used this recently may be open in another process, so the size limit spares them.
 _IN_USE_SECONDS = 3600
-# Marks an entry as ours, so that nothing else under BOLT_CACHE is ever deleted. Its time of
-# last change is the entry's last use.
+# Marks an entry as ours, so that nothing else under BOLT_CACHE is ever deleted. It lists the
+# entry's files, and its time of last change is the entry's last use.
 _MARKER = ".bolt-entry"
 
 
@@ -47,11 +48,14 @@ def cached_stage(kind: str, key: str, build: Callable[[Path], object]) -> Path:
     """The folder of a stage, which `build(folder)` fills once even among several processes."""
     entry = cache_root() / kind / key
     with locked(entry):
-        is_new = not (entry / _MARKER).exists()
+        is_new = not _is_whole(entry)
         if is_new:
             with atomic_path(entry) as draft:
                 draft.mkdir(mode=0o700)
                 build(draft)
+                files = (file for file in draft.rglob("*") if file.is_file())
+                sizes = {str(file.relative_to(draft)): file.stat().st_size for file in files}
+                (draft / _MARKER).write_text(json.dumps(sizes))
         (entry / _MARKER).touch()
     if is_new:
         trim()
@@ -65,7 +69,12 @@ def working_folder(kind: str, key: str) -> Path:
 
 @contextmanager
 def locked(entry: Path, timeout: float = -1) -> Iterator[None]:
-    entry.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        entry.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BoltError(
+            f"Cannot use the cache at {cache_root()}: {error.strerror}. Set BOLT_CACHE to a folder."
+        ) from error
     with FileLock(entry.with_name(f".{entry.name}.lock"), timeout=timeout):
         yield
 
@@ -98,6 +107,15 @@ def cache(clear: bool = False, kind: str | None = None) -> list[CacheUsage]:
     return usage
 
 
+def _is_whole(entry: Path) -> bool:
+    """Whether every file that was built is still there, at its size. Cleaners delete some."""
+    try:
+        sizes = json.loads((entry / _MARKER).read_text() or "{}")
+        return all((entry / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False
+
+
 def _entries() -> list[Path]:
     return sorted(marker.parent for marker in cache_root().glob(f"*/*/{_MARKER}"))
 
@@ -111,7 +129,7 @@ def _last_used(entry: Path) -> float:
 def _size(entry: Path) -> int:
     # Another process may delete files while they are counted.
     with suppress(FileNotFoundError):
-        return sum(file.stat().st_size for file in entry.rglob("*") if file.is_file())
+        return sum(file.stat().st_size for file in entry.rglob("[!.]*") if file.is_file())
     return 0
 
 

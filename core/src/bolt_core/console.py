@@ -22,7 +22,7 @@ def printable(text: object) -> str:
 
 
 def print_json_line(record: object) -> None:
-    print(json.dumps(record), flush=True)
+    print(json.dumps(record, default=str), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:

@@ -10,12 +10,14 @@ from typing import Any
 
 from bolt_core.atomic import atomic_path
 from bolt_core.building import create_encoder, create_method, method_spec
+from bolt_core.digest import content_key
 from bolt_core.errors import BoltError, first_line
 from bolt_core.method import AnyMethod
 from bolt_core.specs import MethodSpec
 
 MODEL_FORMAT = 1
 MANIFEST = "model.json"
+FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class SavedModel:
 
 def check_replaceable(folder: Path) -> None:
     """Refuse a path that holds anything but a model, since saving replaces it whole."""
+    if str(folder) == "-":
+        raise BoltError("A model is a folder, and cannot go to standard output.")
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -38,7 +42,7 @@ def check_replaceable(folder: Path) -> None:
         ours = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["files"]}
     except (OSError, ValueError, KeyError, TypeError):
         ours = set()
-    if others := sorted(set(_files(folder)) - ours):
+    if others := sorted(set(_files(folder)) - ours - FILE_BROWSER_LITTER):
         raise BoltError(
             f"{folder} holds {others[0]}, which is not part of a BOLT model and would be lost. "
             "Choose another folder."
@@ -66,8 +70,9 @@ def save_model(model: SavedModel, folder: Path) -> None:
             "language": method.encoder.language,
             "classes": list(model.classes),
             "notes": dict(model.notes),
-            "files": {name: _checksum(draft / name) for name in _files(draft)},
+            "files": {name: checksum(draft / name) for name in _files(draft)},
         }
+        manifest["checksum"] = content_key(json.loads(json.dumps(manifest)))
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
 
@@ -87,9 +92,11 @@ def load_model(
                 f"{folder} has model format {manifest['format']}, and this BOLT reads up to "
                 f"{MODEL_FORMAT}. Upgrade BOLT to open it."
             )
+        if manifest.pop("checksum") != content_key(manifest):
+            raise ValueError(f"{MANIFEST} has changed")
         present = _files(folder)
-        for name, checksum in manifest["files"].items():
-            if name not in present or _checksum(folder / name) != checksum:
+        for name, written in manifest["files"].items():
+            if name not in present or checksum(folder / name) != written:
                 raise ValueError(f"{name} is missing or has changed")
         spec = spec or method_spec(manifest["method"])
         encoder = create_encoder(
@@ -104,7 +111,8 @@ def load_model(
         return SavedModel(spec, method, manifest["classes"], manifest["notes"])
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
         raise BoltError(
-            f"The model in {folder} is damaged ({first_line(error)}). Restore it, or fit it again."
+            f"The model in {folder} is damaged ({first_line(error)}). Restore it, or delete it "
+            "and fit it again."
         ) from error
 
 
@@ -114,6 +122,6 @@ def _files(folder: Path) -> list[str]:
     )
 
 
-def _checksum(file: Path) -> str:
+def checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return file_digest(stream, "sha256").hexdigest()

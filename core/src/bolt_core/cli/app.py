@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import signal
 import sys
 from importlib.metadata import version
@@ -41,7 +40,7 @@ _CORE_COMMANDS = [
         name="cache", summary="Show or clear the cache.", target="bolt_core.cli.cache:cache"
     ),
 ]
-_USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_USER_ERROR, _INTERRUPTED = 2, 130
 
 
 def main() -> None:
@@ -53,14 +52,13 @@ def main() -> None:
         # Users' text may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     # Being terminated should clean up partial output just as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in {"SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
+        if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:
+            signal.signal(signal.Signals[name], signal.default_int_handler)
     try:
         _build_app(sys.argv[1:])(prog_name="bolt")
     except BoltError as error:
         _fail(str(error))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(_PIPE_CLOSED)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         _fail(f"{error.strerror or first_line(error)}{place}.")

@@ -1,5 +1,6 @@
 """What methods that end in features and cluster centres have in common."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -63,8 +64,11 @@ class CentroidMethod(GcdMethod[S]):
 def kmeans(rows: Floats, count: int, seed: int, restarts: int) -> tuple[Floats, Ints]:
     """Centres, and each row's cluster."""
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
-    fitted = KMeans(count, n_init=restarts, random_state=seed).fit(rows)
+    # Fewer distinct rows than clusters only leaves some clusters empty.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fitted = KMeans(count, n_init=restarts, random_state=seed).fit(rows)
     return fitted.cluster_centers_, fitted.labels_.astype(np.int64)
 
 

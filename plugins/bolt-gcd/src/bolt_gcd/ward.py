@@ -35,7 +35,7 @@ def small_groups(rows: Floats, count: int, rng: np.random.Generator) -> Ints:
 
 
 def agglomerate(rows: Floats, groups: Ints, apart: int = 0) -> Iterator[Level]:
-    """Merge the groups pair by pair. The first `apart` never join each other, and keep their ids."""
+    """Merge groups pair by pair. The first `apart` never join each other, and keep their ids."""
     sizes = np.bincount(groups).astype(np.float32)
     means = class_means(rows, groups, len(sizes))
     squares = np.einsum("ij,ij->i", means, means)

@@ -1,6 +1,8 @@
 """`ostc-fast`: kernel ridge regression on frozen embeddings and wording."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,11 +21,14 @@ from bolt_ostc.calibration import rejection_threshold
 from bolt_ostc.class_scales import class_scales
 from bolt_ostc.options import FastSettings
 
+logger = logging.getLogger("bolt")
+
 _MOST_ROWS_OF_A_TEMPLATE = 8
 _MOST_CALIBRATION_ROWS = 3000
 _LEAST_LANDMARKS_A_CLASS = 5
 _MOST_SHARED = 0.3
 _FADING = 0.05
+_UNCALIBRATED_THRESHOLD = 0.5
 # Powers of a class's scale. Evening out in full would cost the choice of class its accuracy.
 _EVENING_OF_SCORE, _EVENING_OF_CHOICE = 1.1, 0.5
 
@@ -67,6 +72,13 @@ class OstcFast(OstcMethod[FastSettings]):
         self.scales_, own_scales = class_scales(outputs[is_known], truth[is_known])
         self.known_scores_ = _unknown_score(outputs[is_known], own_scales)
         self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
+        if len(np.unique(templates[rows.labels < data.n_known])) == data.n_known:
+            logger.warning(
+                "Each class is one template, so the rejection rate cannot be calibrated."
+            )
+            self.details["calibrated"] = False
+            self.threshold_ = max(self.threshold_, _UNCALIBRATED_THRESHOLD)
+            self.regression_ = replace(self.regression_, reach=0)
         # The known rows come first.
         scales = np.vstack([own_scales, np.tile(self.scales_, ((~is_known).sum(), 1))])
         self.held_out = Outcome(truth, data.n_known, self._decide(outputs, scales))

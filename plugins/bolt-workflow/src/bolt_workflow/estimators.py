@@ -1,13 +1,15 @@
 """scikit-learn estimators. `X` is a sequence of texts, or a table of one column."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
 
 from bolt_datasets import open_table
+from bolt_datasets.cells import is_missing
 from bolt_workflow import fitting
 from bolt_workflow.discovery import discovering
 
@@ -34,7 +36,7 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         false_reject: float | None = None,
         unknown_label: Any = None,
         settings: Mapping[str, object] | None = None,
-        random_state: int = 0,
+        random_state: Any = 0,
     ) -> None:
         self.method = method
         self.encoder = encoder
@@ -44,37 +46,35 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        y = column_or_1d(y)
-        default = -1 if y.dtype.kind in "iufb" else "unknown"
+        values, names = _named(y)
+        default = -1 if values.dtype.kind in "iufb" else "unknown"
         self.unknown_label_ = default if self.unknown_label is None else self.unknown_label
-        values, ids = np.unique(y, return_inverse=True)
         unknown = [
-            str(i) for i, value in enumerate(values.tolist()) if value == self.unknown_label_
+            _name(i) for i, value in enumerate(values.tolist()) if value == self.unknown_label_
         ]
         self.classifier_ = fitting.fit(
             _texts(X),
-            ids.astype(str).tolist(),
+            names,
             method=self.method,
             encoder=self.encoder,
             false_reject=self.false_reject,
             settings=self.settings,
             unknown_label=unknown[0] if unknown else None,
             turns=0,
-            seed=self.random_state,
+            seed=_seed(self.random_state),
         )
-        self._labels = values[np.array(self.classifier_.classes, dtype=int)]
-        self.classes_ = np.sort(self._labels)
+        self.classes_ = values[np.array(self.classifier_.classes, dtype=int)]
         return self
 
     def predict(self, X: Any) -> Any:
         labels = self._decide(X).label
-        choices = [*self._labels.tolist(), self.unknown_label_]
+        choices = [*self.classes_.tolist(), self.unknown_label_]
         is_mixed = len({isinstance(choice, str) for choice in choices}) > 1
         return np.array(choices, dtype=object if is_mixed else None)[labels]
 
     def decision_function(self, X: Any) -> Any:
         """A score for each of `classes_`; with two classes, one margin for the second."""
-        scores = self._decide(X).class_scores[:, np.argsort(self._labels)]
+        scores = self._decide(X).class_scores
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def unknown_score(self, X: Any) -> Any:
@@ -89,7 +89,8 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
 class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """`bolt discover` as an estimator. In `y`, None or -1 marks an unlabelled text.
 
-    `labels_` holds each text's cluster, or -1, and `clusters_` their descriptions.
+    `labels_` holds each text's cluster, or -1, and `clusters_` their descriptions. The first
+    ids are positions in `classes_`.
     """
 
     def __init__(
@@ -99,7 +100,7 @@ class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore
         encoder: str | None = None,
         min_size: int = discovering.DEFAULT_MIN_SIZE,
         settings: Mapping[str, object] | None = None,
-        random_state: int = 0,
+        random_state: Any = 0,
     ) -> None:
         self.n_classes = n_classes
         self.method = method
@@ -110,19 +111,28 @@ class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore
 
     def fit(self, X: Any, y: Any = None) -> Self:
         texts = _texts(X)
-        labels = [] if y is None else [None if label == -1 else label for label in y]
-        has_labels = any(label is not None for label in labels)
+        values, names = _named([] if y is None else y, missing=-1)
         found = discovering.discover(
             texts,
-            labeled={"text": texts, "label": labels} if has_labels else None,
+            labeled={"text": texts, "label": names} if len(values) else None,
             classes=self.n_classes,
             method=self.method,
             encoder=self.encoder,
             settings=self.settings,
             min_size=self.min_size,
-            seed=self.random_state,
+            seed=_seed(self.random_state),
         )
-        self.labels_, self.clusters_ = found.cluster, found.clusters
+        self.classes_ = values[np.array(found.classes, dtype=int)]
+        own = {name: str(value) for name, value in zip(found.classes, self.classes_, strict=True)}
+        self.labels_ = found.cluster
+        self.clusters_ = [
+            replace(
+                each,
+                name=each.name if each.is_new else own[each.name],
+                nearest_known=own.get(each.nearest_known or ""),
+            )
+            for each in found.clusters
+        ]
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
@@ -131,4 +141,24 @@ class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore
 
 
 def _texts(X: Any) -> list[str]:
-    return open_table(column_or_1d(np.asarray(X, dtype=object)).tolist()).read().texts
+    values = column_or_1d(np.asarray(X, dtype=object)).tolist()
+    return open_table({"text": values}).read().texts if values else []
+
+
+def _named(y: Any, missing: Any = None) -> tuple[Any, list[str | None]]:
+    """The distinct labels in order, and for each row a name that sorts as its label does."""
+    labels = y.astype(object).where(y.notna(), None) if hasattr(y, "notna") else y
+    labels = column_or_1d(np.asarray(labels, dtype=object)).tolist()
+    labels = [None if is_missing(label) or label in ("", missing) else label for label in labels]
+    values = sorted({label for label in labels if label is not None})
+    names = {value: _name(position) for position, value in enumerate(values)}
+    return np.array(values), [names.get(label) for label in labels]
+
+
+def _name(position: int) -> str:
+    return f"{position:06}"
+
+
+def _seed(random_state: Any) -> int:
+    is_number = isinstance(random_state, int | np.integer)
+    return int(random_state if is_number else check_random_state(random_state).randint(2**31))

@@ -144,6 +144,8 @@ def _false_rejection(
         getattr(fitted, "known_scores_", None),
         fitted.settings.as_dict().get("false-reject"),
     )
+    if not fitted.details.get("calibrated", True):
+        return None, None
     if budget == 0:
         return 0.0, (0.0, 0.0)
     if scores is not None and budget is not None:

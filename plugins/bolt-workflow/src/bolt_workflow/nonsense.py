@@ -16,6 +16,8 @@ from bolt_core.training_set import Labelled
 
 _LETTER = re.compile(r"[^\W\d_]")
 _NOT_LATIN = re.compile(r"[^a-z]+")
+# Links and ids are random letters in a real message.
+_CODE = re.compile(r"(?<!\S)\S*[\d/@]\S*")
 _SYMBOLS = 27
 _CHARACTERS_READ = 300
 # Shorter texts are too often real abbreviations.
@@ -52,7 +54,8 @@ class NonsenseFilter:
     def __call__(self, texts: Sequence[str]) -> Flags:
         has_content = _LETTER.search if self.needs_letters else str.strip
         is_blank = np.array([not has_content(text) for text in texts], dtype=bool)
-        return is_blank | (_plausibility(texts, np.array(self.odds)) < self.gibberish_below)
+        is_gibberish: Flags = _plausibility(texts, np.array(self.odds)) < self.gibberish_below
+        return is_blank | is_gibberish
 
 
 def _plausibility(texts: Sequence[str], odds: Floats) -> Floats:
@@ -66,7 +69,9 @@ def _letter_pairs(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """Each pair's id and its text's position. Texts that are not all ASCII are not judged."""
     # A backtick comes just before "a", so it serves as symbol 0: the gap between words.
     spelled = [
-        _NOT_LATIN.sub("`", f" {text[:_CHARACTERS_READ].lower()} ") if text.isascii() else "`"
+        _NOT_LATIN.sub("`", f" {_CODE.sub(' ', text[:_CHARACTERS_READ].lower())} ")
+        if text.isascii()
+        else "`"
         for text in texts
     ]
     symbols = np.frombuffer("".join(spelled).encode(), dtype=np.uint8).astype(np.int16) - ord("`")

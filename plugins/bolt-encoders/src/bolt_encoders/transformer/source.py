@@ -79,7 +79,7 @@ def hub_errors(location: str) -> Iterator[None]:
     except Exception as error:
         raise BoltError(
             f"Cannot load the model '{location}': {first_line(error)}\n"
-            "Check its name and your connection, or use -e tfidf, which needs no download."
+            "Check its name and your connection. Only the tfidf encoder needs no download."
         ) from error
 
 

@@ -15,6 +15,7 @@ from bolt_workflow.discovery.stored import ASSIGNMENTS, CLUSTERS, PAGE
 
 _CLUSTERS_SHOWN = 15
 _TEXT_SHOWN = 60
+_NO_CLUSTERS = "No clusters found: try --classes, or a lower --min-size."
 
 
 def discover(
@@ -41,6 +42,9 @@ def discover(
         str | None, Option(help="Have this model name the clusters; see --set llm.KEY=VALUE.")
     ] = None,
     text_column: options.TextColumn = None,
+    labeled_text_column: Annotated[
+        str | None, Option(help="The text column of --labeled, if it is not --text-column.")
+    ] = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
     seed: options.Seed = 0,
@@ -59,6 +63,7 @@ def discover(
         min_size=min_size,
         llm=llm,
         text_column=text_column,
+        labeled_text_column=labeled_text_column,
         label_column=label_column,
         unknown_label=unknown_label,
         seed=seed,
@@ -72,7 +77,10 @@ def discover(
 
 def _print_summary(found: Discovery, out: str) -> None:
     new, rows = found.new_clusters, found.rows
-    print(f"New clusters: {len(new)}." if new else "Nothing new.", end=" ")
+    print(
+        f"New clusters: {len(new)}." if new else "Nothing new." if found.classes else _NO_CLUSTERS,
+        end=" ",
+    )
     print(
         f"Of {len(found.cluster):,} rows, {rows['new']:,} are in new clusters, "
         f"{rows['known']:,} in known classes and {rows['unassigned']:,} unassigned."

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -38,6 +39,8 @@ def predict(
         raise BoltError("Give a file or --text, not both.")
     if not text and not file and sys.stdin.isatty():
         raise BoltError("Nothing to classify. Give a file, --text, or standard input.")
+    if file and " " in file and not Path(file).suffix and not Path(file).exists():
+        raise BoltError(f"There is no file '{file}'. To classify that text, put --text before it.")
     data = text or file or "-"
     if json and out in (None, "-"):
         table = open_table(data, text_column=text_column)

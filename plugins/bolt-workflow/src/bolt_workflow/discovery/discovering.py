@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bolt_core.building import create_method, declared_access, method_spec
+from bolt_core.building import checked_seed, create_method, declared_access, method_spec
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
@@ -28,6 +28,7 @@ DEFAULT_METHOD = "gcd-fast"
 DEFAULT_MIN_SIZE = 5
 MOST_ROWS = 5_000_000
 MOST_CLUSTERS = 2_000
+_LEAST_MEAN_SIZE = 12
 _LLM_PREFIX = "llm."
 
 
@@ -44,6 +45,7 @@ def discover(
     min_size: int = DEFAULT_MIN_SIZE,
     llm: str | None = None,
     text_column: str | None = None,
+    labeled_text_column: str | None = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
     seed: int = 0,
@@ -61,6 +63,7 @@ def discover(
         raise BoltError(
             f"--min-size must be at least 1, and --classes from 1 to {MOST_CLUSTERS:,}."
         )
+    seed = checked_seed(seed)
     settings, llm_settings = _split_settings(settings or {}, llm)
     if llm is not None:
         named_by_llm([], llm, llm_settings)
@@ -71,8 +74,13 @@ def discover(
     examples = Examples()
     if labeled is not None:
         examples = read_examples(
-            labeled, text_column=text_column, label_column=label_column, unknown_label=unknown_label
+            labeled,
+            text_column=labeled_text_column or text_column,
+            label_column=label_column,
+            unknown_label=unknown_label,
         )
+    elif unknown_label is not None:
+        raise BoltError("--unknown-label needs labels. Give --labeled or --label-column.")
     folder = None if out is None else Path(out).expanduser()
     history = None if previous is None else History.open(previous)
     earlier = None if previous is None else Path(previous).expanduser().resolve()
@@ -97,6 +105,10 @@ def discover(
         known = compare_with_known(traffic, examples, copy(clusterer.encoder), seed)
     pool = replace(examples, unlabelled=tuple(sample))
     clusterer.fit(pool.training_set(declared_access(spec, clusterer), language, classes))
+    most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
+    if clusterer.details.get("estimated-classes", 0) > most:
+        # In a small file nearly every text looks like a class of its own.
+        clusterer.fit(pool.training_set(declared_access(spec, clusterer), language, most))
     sorting = sort_traffic(
         traffic,
         clusterer,

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 from bolt_core.arrays import Flags, Ints
 from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError
+from bolt_core.model_folder import FILE_BROWSER_LITTER, checksum
 from bolt_core.predictions import NONE
 from bolt_datasets import Table, add_columns, table_writer
 from bolt_workflow.discovery.clusters import Cluster
@@ -60,7 +63,8 @@ class Discovery:
         """Each input row with `cluster`, `is_new` and `cluster_name`: dicts, or a data frame."""
         return as_records(self._batches(), like=self.source)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | PathLike[str]) -> None:
+        folder = Path(folder).expanduser()
         check_destination(folder, [self.table.path], self.made_with["previous"])
         with atomic_path(folder) as draft:
             draft.mkdir()
@@ -81,6 +85,7 @@ class Discovery:
                 "clusters": list(map(asdict, self.clusters)),
                 "topics": list(map(asdict, self.topics)),
                 "points": self.points,
+                "checksums": {name: checksum(draft / name) for name in (ASSIGNMENTS, CLUSTERS)},
             }
             (draft / SUMMARY).write_text(json.dumps(summary, indent=2), encoding="utf-8")
             stored = StoredDiscovery.open(draft)
@@ -125,13 +130,25 @@ def check_destination(folder: Path, inputs: list[Path | None], previous: str | N
     ours = (
         {SUMMARY, ASSIGNMENTS, CLUSTERS, DECISIONS, PAGE} if (folder / SUMMARY).is_file() else set()
     )
-    if others := sorted({path.name for path in folder.iterdir()} - ours):
+    if others := sorted({path.name for path in folder.iterdir()} - ours - FILE_BROWSER_LITTER):
         raise BoltError(f"{folder} holds {others[0]}, which would be lost. Choose another folder.")
     if (folder / DECISIONS).exists() and _holds_decisions(StoredDiscovery.open(folder), previous):
         raise BoltError(
             f"{folder} holds review decisions, which would be lost. Choose another folder, "
             f"and add --previous {folder} to keep its names and what was ignored."
         )
+    for name, written in _written_checksums(folder).items():
+        if (folder / name).exists() and checksum(folder / name) != written:
+            raise BoltError(
+                f"{folder / name} has edits, which would be lost. Choose another folder."
+            )
+
+
+def _written_checksums(folder: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        recorded = json.loads((folder / SUMMARY).read_bytes())["checksums"]
+        return {name: recorded[name] for name in (ASSIGNMENTS, CLUSTERS)}
+    return {}
 
 
 def _holds_decisions(stored: StoredDiscovery, previous: str | None) -> bool:

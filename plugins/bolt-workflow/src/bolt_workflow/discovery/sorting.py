@@ -55,11 +55,16 @@ def sort_traffic(
     trusts_count: bool,
 ) -> Sorting:
     """With `trusts_count`, the method's clusters stand; otherwise each must prove itself new."""
-    stands_alone = traffic.template_sizes >= min_size
-    around = _surroundings(traffic, method, stands_alone)
+    stands_alone = traffic.is_flood
+    around = _surroundings(traffic, method, traffic.template_sizes >= min_size)
     answer: ClusterPrediction = method.predict(traffic.texts_of(traffic.sample))
     groups = np.where(answer.known == NONE, answer.cluster, NONE)
     if not trusts_count:
+        # Texts of one template go together.
+        _, first, template = np.unique(
+            traffic.templates[traffic.sample], return_index=True, return_inverse=True
+        )
+        groups = groups[first[template]]
         # A message that is repeated and like no other is a topic of its own.
         own = groups.max() + 1 + traffic.templates
         groups = np.where(around.is_lone_flood[traffic.sample], own[traffic.sample], groups)
@@ -93,7 +98,7 @@ def embedder(method: AnyMethod) -> Callable[[Sequence[str]], Floats]:
     return method.features if isinstance(method, CentroidMethod) else method.encoder.encode
 
 
-def _surroundings(traffic: Traffic, method: AnyMethod, stands_alone: Flags) -> _Surroundings:
+def _surroundings(traffic: Traffic, method: AnyMethod, is_repeated: Flags) -> _Surroundings:
     embed = embedder(method)
     sample, total = traffic.sample, len(traffic.texts)
     features = unit(embed(traffic.texts_of(sample)))
@@ -108,9 +113,7 @@ def _surroundings(traffic: Traffic, method: AnyMethod, stands_alone: Flags) -> _
             closeness[rows] = near.mean(axis=1)
             advance(len(rows))
     is_far = closeness < _NOISE_CLOSENESS * np.median(closeness[sample])
-    return _Surroundings(
-        features, neighbours, voters, is_far & ~stands_alone, is_far & stands_alone
-    )
+    return _Surroundings(features, neighbours, voters, is_far & ~is_repeated, is_far & is_repeated)
 
 
 def _majority(votes: Ints) -> Ints:

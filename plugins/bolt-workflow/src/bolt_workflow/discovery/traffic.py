@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from bolt_core.arrays import Ints
+from bolt_core.arrays import Flags, Ints
 from bolt_core.digest import content_order
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.vectors import rank_within
 
 _TEXTS_A_BLOCK = 8192
+_FLOOD = 5
 _MOST_SAMPLED = 20_000
 _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
@@ -51,6 +52,12 @@ class Traffic:
     def template_sizes(self) -> Ints:
         """For each text, the rows that share its template."""
         return np.bincount(self.templates, self.counts).astype(np.int64)[self.templates]
+
+    @property
+    def is_flood(self) -> Flags:
+        """Whether each text's template is repeated far more than is usual in this traffic."""
+        usual = np.median(np.bincount(self.templates, self.counts))
+        return np.greater_equal(self.template_sizes, _FLOOD * usual)
 
 
 def blocks(rows: Ints) -> list[Ints]:
