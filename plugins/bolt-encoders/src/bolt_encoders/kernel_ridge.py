@@ -114,9 +114,10 @@ class Problem:
 
 def _faded(outputs: Floats, closest: Floats, reach: float) -> Floats:
     """Many faint likenesses can add up to a high output for a text that resembles no row."""
-    return (
-        outputs * np.clip(closest / reach, 0, 1)[:, None] ** _FADE_POWER if reach > 0 else outputs
-    )
+    if reach <= 0:
+        return outputs
+    faded: Floats = outputs * np.clip(closest / reach, 0, 1)[:, None] ** _FADE_POWER
+    return faded
 
 
 def _apply(lower: Floats, rows: Floats) -> Floats:

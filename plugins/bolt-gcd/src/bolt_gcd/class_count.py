@@ -1,5 +1,7 @@
 """Estimates how many classes there are."""
 
+import math
+
 import numpy as np
 
 from bolt_core.arrays import Floats, Ints
@@ -44,7 +46,7 @@ def estimate_class_count(rows: Floats, labels: Ints, rng: np.random.Generator) -
     belief = agreement / _ACCURACY_POINTS_THAT_MATTER - np.log(counts / guess) ** 2 / (
         2 * _GUESS_SPREAD**2
     )
-    return round(np.exp(np.average(np.log(counts), weights=np.exp(belief - belief.max()))))
+    return round(math.exp(np.average(np.log(counts), weights=np.exp(belief - belief.max()))))
 
 
 def count_from_features(features: Floats, labels: Ints, seed: int) -> int:

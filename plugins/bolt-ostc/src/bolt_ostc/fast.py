@@ -144,5 +144,5 @@ def _calibration_sets(labels: Ints, n_known: int, templates: Ints, landmarks: In
         known = [rows for rows in usable if labels[rows[0]] < n_known]
         unknown = [rows for rows in usable if labels[rows[0]] == n_known]
         if known:
-            return known[:_MOST_CALIBRATION_ROWS] + unknown[:_MOST_CALIBRATION_ROWS]
+            return [*known[:_MOST_CALIBRATION_ROWS], *unknown[:_MOST_CALIBRATION_ROWS]]
     raise BoltError("Every class has one example. Setting a threshold needs a class with two.")

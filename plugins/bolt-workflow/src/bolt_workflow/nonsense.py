@@ -55,7 +55,8 @@ class NonsenseFilter:
         has_content = _LETTER.search if self.needs_letters else str.strip
         is_blank = np.array([not has_content(text) for text in texts], dtype=bool)
         is_gibberish: Flags = _plausibility(texts, np.array(self.odds)) < self.gibberish_below
-        return is_blank | is_gibberish
+        is_gibberish |= is_blank
+        return is_gibberish
 
 
 def _plausibility(texts: Sequence[str], odds: Floats) -> Floats:
