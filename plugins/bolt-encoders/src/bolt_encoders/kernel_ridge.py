@@ -100,7 +100,10 @@ class Problem:
         return [rows[0] for rows in self.left_out]
 
     def _targets(self, labels: Ints) -> Floats:
-        return (labels[:, None] == np.arange(self.labels.max() + 1)).astype(np.float32)
+        targets: Floats = np.equal(labels[:, None], np.arange(self.labels.max() + 1)).astype(
+            np.float32
+        )
+        return targets
 
     def _finish(
         self, landmarks: Floats, weights: Floats, errors: list[Floats], closest: Floats
