@@ -70,11 +70,16 @@ def scale() -> None:
         write(texts, made_up(200_000, 150, seed=2))
         line = ["discover", texts, "--labeled", small, "-e", "tfidf", "-o", Path(scratch, "found")]
         emit(part="scale", command="discover, 200,000 rows", **command(*line))
+
+
+def streaming() -> None:
+    with TemporaryDirectory() as scratch:
+        out, small, texts, model = (Path(scratch, n) for n in ("o.csv", "s.csv", "t.csv", "model"))
         command("fit", write(small, made_up(500, 50, seed=1)), "-o", model, "-e", "tfidf")
         for count in (100_000, 1_000_000):
-            line = ["predict", model, write(texts, made_up(count, 150, seed=3)), "-o", large]
-            emit(part="scale", command=f"predict, {count:,} rows", **command(*line))
+            line = ["predict", model, write(texts, made_up(count, 150, seed=3)), "-o", out]
+            emit(part="streaming", command=f"predict, {count:,} rows", **command(*line))
 
 
 if __name__ == "__main__":
-    parts_asked({"latency": latency, "scale": scale})
+    parts_asked({"latency": latency, "scale": scale, "streaming": streaming})

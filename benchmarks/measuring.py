@@ -1,12 +1,13 @@
 """What the benchmark scripts share."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Callable
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any
+
+import psutil
 
 from bolt_core import Rows
 from bolt_core.benchmark.machine import hardware
@@ -27,15 +28,15 @@ def command(*arguments: object) -> dict[str, float]:
     """The seconds and peak memory of one `bolt` command, start-up included."""
     started = perf_counter()
     line = [sys.executable, "-m", "bolt_core", *map(str, arguments)]
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    peak = 0
+    with psutil.Popen(line, stdout=subprocess.DEVNULL) as process:
+        # Sampled, because the kernel's own peak for a child starts at its parent's size.
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            sleep(0.01)
+    if process.returncode:
         raise SystemExit(f"Failed: {line}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return {
-        "seconds": round(perf_counter() - started, 2),
-        "megabytes": usage.ru_maxrss * unit // 10**6,
-    }
+    return {"seconds": round(perf_counter() - started, 2), "megabytes": peak // 10**6}
 
 
 def distinct_pairs(*parts: Rows) -> list[tuple[str, str]]:

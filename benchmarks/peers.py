@@ -1,6 +1,7 @@
 """`discover` beside BERTopic, and `fit` beside SetFit.
 
 PEER_PYTHON names the Python of an environment with `pip install bertopic setfit`.
+SETFIT_DATASETS names other datasets for SetFit, which takes minutes on each.
 """
 
 import json
@@ -64,7 +65,7 @@ def bertopic() -> None:
 def setfit() -> None:
     """Ten rows a class. Both load the model and encode; ours also prints its estimates."""
     with peer() as ask:
-        for name in ("mcid", "stackoverflow"):
+        for name in os.environ.get("SETFIT_DATASETS", "mcid").split(","):
             test = load_dataset(name).test
             tested = set(test.texts)
             rows = [row for row in shuffled_rows(name, 0) if row[0] not in tested]

@@ -15,6 +15,8 @@ from bolt_encoders.vectors import rank_within
 _TEXTS_A_BLOCK = 8192
 _FLOOD = 5
 _MOST_SAMPLED = 20_000
+# Only labels can show that a rare topic is new, so without them a smaller sample finds as much.
+_MOST_SAMPLED_WITHOUT_LABELS = 6_000
 _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
 
@@ -40,10 +42,11 @@ class Traffic:
         # Neither a flood of one message may fill the sample, nor may chance leave it out.
         candidates = free[rank_within(templates[free]) < _MOST_SAMPLED_OF_A_TEMPLATE]
         weights = np.bincount(templates, repeats)[templates[candidates]]
+        most = _MOST_SAMPLED if labelled else _MOST_SAMPLED_WITHOUT_LABELS
         lots = rng.exponential(size=len(candidates)) / np.maximum(
             weights / _MOST_SAMPLED_OF_A_TEMPLATE, 1
         )
-        return cls(texts, repeats, templates, np.sort(candidates[np.argsort(lots)[:_MOST_SAMPLED]]))
+        return cls(texts, repeats, templates, np.sort(candidates[np.argsort(lots)[:most]]))
 
     def texts_of(self, rows: Ints) -> list[str]:
         return [self.texts[row] for row in rows]
