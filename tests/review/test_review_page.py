@@ -29,8 +29,9 @@ def saved(page):
 
 def test_decisions_by_keyboard_and_mouse_outlive_a_kill(make_discovery, bolt_server, page, sheet):
     folder = make_discovery(*GROUPS)
-    requested = []
+    requested, finished = [], []
     page.on("request", lambda request: requested.append(request.url))
+    page.on("requestfinished", lambda request: finished.append(request.url))
     with bolt_server("review", folder) as server:
         page.goto(server.url)
         expect(page.locator("#texts span")).to_have_text([MARKUP, FORMULA])
@@ -49,6 +50,10 @@ def test_decisions_by_keyboard_and_mouse_outlive_a_kill(make_discovery, bolt_ser
         box = page.locator("#map").bounding_box()
         page.click("#map", position={"x": 10, "y": box["height"] / 2})
         expect(page.locator("#title")).to_have_text("billing")
+        # Killing the server under a request for rows would log an error on the page.
+        page.wait_for_timeout(300)
+        while len(finished) < len(requested):
+            page.wait_for_event("requestfinished")
     assert page.locator("img, i, li b").count() == 0
     assert all(url.startswith(server.url.partition("#")[0]) for url in requested)
     rows = sheet.read(folder / "decisions.csv")

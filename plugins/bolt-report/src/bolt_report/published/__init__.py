@@ -54,7 +54,7 @@ def caveats(published: Sequence[Entry], settings: Collection[Setting]) -> Iterat
     if "adb" in methods and has_few_labels:
         yield "The paper's knncon and dyen are left out below LAR 1: its code ignores the ratio."
     if "llm-msp" in methods:
-        yield "The paper's llm-* methods choose their checkpoint and threshold on the test set."
+        yield "The paper's llm-* methods set their threshold from the test scores."
     if "geoid" in methods:
         yield (
             "The paper's geoid, and its alup at LAR 0.1, are often below the authors' stored "
@@ -109,7 +109,7 @@ def _bolt_entry(task: str, method: str) -> Entry:
         access = ["class-count", "full-dev", "unlabelled"]
         access += ["llm"] * (method in ("loop", "alup")) + ["test-texts"] * (method != "sdc")
     elif method.startswith("llm-"):
-        encoder, access = "Llama-3.1-8B", ["full-dev", "test-texts"]
+        encoder, access = "Llama-3.1-8B", ["test-texts"]
     else:
         access = _OSTC_ACCESS.get(method, [])
     return Entry(method=method, encoder=encoder, access=tuple(sorted(access)), paper=BOLT)
