@@ -16,7 +16,7 @@ TEXTS_A_ROUND = {
     "minilm": {"banking": 2500, "20ng": 80},
     "mpnet": {"banking": 500, "20ng": 10},
 }
-PRECISION_PANEL = {"minilm": ("banking", "hwu", "mcid"), "mpnet": ("mcid",)}
+PRECISION_PANEL = {"minilm": ("banking", "hwu", "mcid"), "mpnet": ("hwu", "mcid")}
 
 
 def speed() -> None:
