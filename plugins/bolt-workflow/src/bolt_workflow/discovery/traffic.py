@@ -15,7 +15,7 @@ from bolt_encoders.vectors import rank_within
 _TEXTS_A_BLOCK = 8192
 _FLOOD = 5
 _MOST_SAMPLED = 20_000
-# Only labels can show that a rare topic is new, so without them a smaller sample finds as much.
+# Without labels, rare topics are not searched for, so a smaller and quicker sample serves.
 _MOST_SAMPLED_WITHOUT_LABELS = 6_000
 _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
