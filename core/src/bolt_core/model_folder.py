@@ -3,14 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import file_digest
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from bolt_core.atomic import atomic_path
 from bolt_core.building import create_encoder, create_method, method_spec
-from bolt_core.digest import content_key
+from bolt_core.digest import checksum, content_key
 from bolt_core.errors import BoltError, first_line
 from bolt_core.method import AnyMethod
 from bolt_core.specs import MethodSpec
@@ -120,8 +119,3 @@ def _files(folder: Path) -> list[str]:
     return sorted(
         file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()
     )
-
-
-def checksum(file: Path) -> str:
-    with file.open("rb") as stream:
-        return file_digest(stream, "sha256").hexdigest()

@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
 from bolt_core.caching import cached_stage
-from bolt_core.digest import content_key
+from bolt_core.digest import checksum, content_key
 from bolt_core.errors import BoltError, first_line
 
 _MODEL_FILE_SUFFIXES = {".json", ".safetensors", ".bin", ".txt", ".model"}
@@ -104,12 +103,7 @@ def _content_hash(folder: Path) -> str:
     files = sorted(path for path in folder.rglob("*") if path.suffix in _MODEL_FILE_SUFFIXES)
 
     def build(entry: Path) -> None:
-        digests = {}
-        for path in files:
-            with path.open("rb") as stream:
-                digests[path.relative_to(folder).as_posix()] = file_digest(
-                    stream, "sha256"
-                ).hexdigest()
+        digests = {path.relative_to(folder).as_posix(): checksum(path) for path in files}
         (entry / "hash").write_text(content_key(digests))
 
     # Reading the weights on every run would be slow, so the hash is kept until a file is touched.

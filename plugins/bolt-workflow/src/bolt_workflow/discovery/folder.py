@@ -12,8 +12,9 @@ import numpy as np
 
 from bolt_core.arrays import Flags, Ints
 from bolt_core.atomic import atomic_path
+from bolt_core.digest import checksum
 from bolt_core.errors import BoltError
-from bolt_core.model_folder import FILE_BROWSER_LITTER, checksum
+from bolt_core.model_folder import FILE_BROWSER_LITTER
 from bolt_core.predictions import NONE
 from bolt_datasets import Table, add_columns, table_writer
 from bolt_workflow.discovery.clusters import Cluster
