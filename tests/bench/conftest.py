@@ -5,6 +5,7 @@ import pytest
 
 TOY = """
 import os
+import sys
 import time
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ import numpy as np
 from bolt_core import OpenSetPrediction, OstcMethod, Settings, setting
 
 CUT = 9
+HOARD = sys.__dict__.setdefault("hoard", [])
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Toy(OstcMethod[ToySettings]):
             raise ValueError("no good")
         if self.settings.fault == "die":
             os._exit(9)
+        if self.settings.fault == "grow":
+            HOARD.append(np.ones(50_000_000))
 
     def predict(self, texts):
         score = np.array([len(text.split()) for text in texts], dtype=float)

@@ -140,3 +140,9 @@ def test_a_wrong_scheduler_gives_a_short_error(scheme, bolt, command, monkeypatc
         address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
         (line,) = bolt(*command[1:], "--scheduler", address, status=2).stderr.splitlines()
     assert line.startswith(f"Error: No Dask scheduler at {address}")
+
+
+def test_a_worker_that_grows_by_400_mb_a_cell_keeps_its_dataset(bolt, command):
+    done = bolt(*command[1:], "--set", "fault=grow", "--set", "pause=1.1", "--fold", "0-2")
+    assert [record["status"] for record in done.records] == ["done"] * 3
+    assert len({record["details"]["process"] for record in done.records}) == 1

@@ -28,6 +28,8 @@ _THREAD_LIMITS = (
     "RAYON_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+# loky takes growth for a leak and starts a new worker, which would not hold the dataset.
+_NEVER_RECYCLED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 _SECONDS_BETWEEN_LOOKS_AT_PARENT = 0.2
 _held: dict[str, PinnedDataset] = {}
 
@@ -45,8 +47,9 @@ class LocalWorkers(Workers):
 
     def submit(self, worker: Hashable, cell: Cell, dataset: PinnedDataset) -> Future[Finished]:
         if worker not in self._pools:
+            environment = self._environments[worker] | _NEVER_RECYCLED
             self._pools[worker] = ProcessPoolExecutor(
-                1, initializer=_start, initargs=(os.getpid(),), env=self._environments[worker]
+                1, initializer=_start, initargs=(os.getpid(),), env=environment
             )
         is_held = self._holding.get(worker) == dataset.key
         self._holding[worker] = dataset.key
