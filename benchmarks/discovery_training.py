@@ -7,7 +7,6 @@ head to every token, and uses torch's default AdamW. Prints one JSON line a meth
 
 import argparse
 import json
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import cycle, islice
@@ -29,7 +28,7 @@ from bolt_core.protocol import Protocol, make_split
 from bolt_encoders.training.loop import Stage
 from bolt_encoders.training.tokens import Tokens
 from bolt_encoders.training.trainer import Trainer
-from bolt_encoders.training.transformer import TrainableTransformer
+from bolt_encoders.training.transformer import Forward, TrainableTransformer
 from bolt_gcd.published.language_head import LanguageHead
 
 PARTS = ["pre-training", "deepaligned", "geoid", "sdc", "dpn", "tan", "loop", "alup"]
@@ -47,10 +46,7 @@ class PaddedTransformer(TrainableTransformer):
     prepare = TrainableTransformer.tokenise
     train = nn.Module.train
 
-    def forward(self, batch: Tokens) -> Tensor:
-        return self._run(self.network, batch)
-
-    def _run(self, forward: Callable[[Tensor, Tensor], Tensor], batch: Tokens) -> Tensor:
+    def _without_padding(self, forward: Forward, batch: Tokens) -> Tensor:
         positions, is_real = batch.grid()
         tokenizer = self.encoder.tokenizer
         padding = ((0, 0), (0, tokenizer.max_length - is_real.shape[1]))

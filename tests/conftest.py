@@ -130,6 +130,7 @@ def tiny_transformer(tmp_path_factory):
             intermediate_size=64,
             num_hidden_layers=layers,
             num_attention_heads=2,
+            num_key_value_heads=2,
             max_position_embeddings=128,
         )
         folder = tmp_path_factory.mktemp(kind)

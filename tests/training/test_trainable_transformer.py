@@ -88,3 +88,28 @@ def test_tfidf_cannot_be_tuned():
 def test_other_architectures_give_the_same_vectors_prepared_or_not(tiny_transformer, kind):
     model = trainable(tiny_transformer(kind), trains=1)
     assert torch.allclose(model(model.prepare(TEXTS)), model(model.tokenise(TEXTS)), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "kind", ["bert", "mpnet", "roberta", "xlm-roberta", "llama", "qwen2", "qwen3"]
+)
+def test_packing_changes_no_vector_and_no_gradient(tiny_transformer, kind):
+    model = trainable(tiny_transformer(kind), "own")
+    # The last row of the packed grid is longer than the model's 128 positions.
+    long = [" ".join(["order"] * words) for words in (120, 80, 80, 80)]
+    for texts in (TEXTS, long):
+        tokens = model.tokenise(texts)
+        model._packs = True
+        packed = gradients(model, tokens)
+        model._packs = False
+        for found, wanted in zip(packed, gradients(model, tokens), strict=True):
+            assert found is wanted is None or torch.allclose(found, wanted, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert"])
+def test_token_vectors_are_those_of_each_text_alone(tiny_transformer, kind):
+    model = trainable(tiny_transformer(kind))
+    tokens = model.tokenise([*TEXTS, " ".join(["order"] * 90)])
+    for row, vectors in enumerate(model.token_vectors(tokens)):
+        alone = model.token_vectors(tokens[[row]])[0]
+        assert torch.allclose(vectors[: len(alone)], alone, atol=1e-5)

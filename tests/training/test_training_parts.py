@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from bolt_encoders.training.heads import CosineHead
 from bolt_encoders.training.losses import contrastive, large_margin_cosine
+from bolt_encoders.training.packing import Packing
 from bolt_encoders.training.sampling import classmates, shuffled
 from bolt_encoders.training.tokens import Tokens, length_groups
 
@@ -25,6 +26,12 @@ def test_length_groups_are_the_cheapest_split(lengths, pass_cost):
     )
     assert sorted(np.concatenate(groups)) == list(range(count))
     assert sum(len(rows) * lengths[rows].max() + pass_cost for rows in groups) == cheapest
+
+
+def test_short_texts_share_a_packed_row():
+    packing = Packing(np.array([1, 4, 3]))
+    assert packing.sources.tolist() == [[4, 5, 6, 7], [8, 9, 10, 0]]
+    assert packing.slots.tolist() == [[7, 7, 7, 7], [0, 1, 2, 3], [4, 5, 6, 4]]
 
 
 def test_a_batch_is_padded_to_its_own_longest_row():

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from bolt_core.arrays import Flags, Ints
 from bolt_encoders.training.tensors import on_device
@@ -48,12 +49,18 @@ class Tokens:
 
 
 def by_length(network: Callable[[Tokens], Tensor], batch: Tokens, device: str) -> Tensor:
-    """`network(batch)`, with less padding. The network must treat rows independently."""
+    """`network(batch)`, with less padding. The network must treat rows independently.
+
+    It gives one vector a row, or one a token.
+    """
     groups = length_groups(batch.lengths, _PASS_COSTS[device])
     if len(groups) == 1:
         return network(batch)
-    outputs = torch.cat([network(batch[rows]) for rows in groups])
-    return outputs[on_device(np.argsort(np.concatenate(groups)), device)]
+    parts = [network(batch[rows]) for rows in groups]
+    if parts[0].ndim == 3:
+        widest = parts[-1].shape[1]
+        parts = [functional.pad(part, (0, 0, 0, widest - part.shape[1])) for part in parts]
+    return torch.cat(parts)[on_device(np.argsort(np.concatenate(groups)), device)]
 
 
 def length_groups(lengths: Ints, pass_cost: int) -> list[Ints]:

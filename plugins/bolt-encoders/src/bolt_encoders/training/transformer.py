@@ -1,7 +1,7 @@
 """A transformer under training."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal, Self
@@ -13,12 +13,16 @@ from torch import Tensor, nn
 from bolt_core.progress import progress
 from bolt_encoders.training.frozen_layers import FrozenLayers, blocks_of
 from bolt_encoders.training.inference import token_batches
+from bolt_encoders.training.packing import Packing, can_pack
 from bolt_encoders.training.tensors import as_weights, half_precision, on_device
 from bolt_encoders.training.tokens import Tokens, by_length
 from bolt_encoders.training.tuned import TunedEncoder
 
 _MOST_FROZEN_BYTES = 2 * 10**9
 _PROBE = "How do I reset the password for my account?"
+
+#: Takes padded token ids and their mask.
+Forward = Callable[[Tensor, Tensor], Tensor]
 
 
 class TrainableTransformer(nn.Module):
@@ -36,6 +40,7 @@ class TrainableTransformer(nn.Module):
         self.device = encoder.device
         self.network = encoder.network().to(self.device)
         self._half = half_precision(encoder)
+        self._packs = can_pack(self.network.backbone.config)
         blocks = blocks_of(self.network.backbone)
         self.depth: int = getattr(self.network.backbone.config, "num_hidden_layers", len(blocks))
         lowest = max(len(blocks) - trains, 0) if isinstance(trains, int) else 0
@@ -79,12 +84,14 @@ class TrainableTransformer(nn.Module):
         return replace(tokens, frozen=states)
 
     def forward(self, batch: Tokens) -> Tensor:
-        return by_length(lambda group: self._run(self.network, group), batch, self.device)
+        return self._without_padding(self.network, batch)
 
     def token_vectors(self, batch: Tokens) -> Tensor:
         """The last layer as (text, token, width), padded on the right."""
         backbone = self.network.backbone
-        return self._run(lambda ids, mask: backbone(input_ids=ids, attention_mask=mask)[0], batch)
+        return self._without_padding(
+            lambda ids, mask: backbone(input_ids=ids, attention_mask=mask)[0], batch
+        )
 
     def tuned(self) -> TunedEncoder:
         """The encoder with the weights as they now are."""
@@ -97,22 +104,32 @@ class TrainableTransformer(nn.Module):
         }
         return self.encoder.with_weights(as_weights(changed))
 
-    def _run(self, forward: Callable[[Tensor, Tensor], Tensor], batch: Tokens) -> Tensor:
+    def _without_padding(self, forward: Forward, batch: Tokens) -> Tensor:
+        if self._packs:
+            return self._run(forward, batch)
+        return by_length(lambda group: self._run(forward, group), batch, self.device)
+
+    def _run(self, forward: Forward, batch: Tokens) -> Tensor:
         positions, mask = batch.grid()
         ids = np.where(mask, batch.ids[positions], self.encoder.tokenizer.pad_id)
-        replay = (
-            nullcontext()
-            if batch.frozen is None
-            else self._frozen.replaced_by(batch.frozen[on_device(positions, self.device)])
-        )
-        with replay, torch.autocast("cuda", self._half) if self._half else nullcontext():
+        with ExitStack() as changes:
+            if self._packs:
+                packing = Packing(batch.lengths)
+                changes.enter_context(packing.applied_to(self.network.backbone))
+                positions = positions.take(packing.sources)
+            if batch.frozen is not None:
+                states = batch.frozen[on_device(positions, self.device)]
+                changes.enter_context(self._frozen.replaced_by(states))
+            if self._half:
+                changes.enter_context(torch.autocast("cuda", self._half))
             output = forward(on_device(ids, self.device), on_device(mask, self.device).long())
         return output.float()
 
     def _record(self, batch: Tokens) -> Tensor:
         """What leaves the frozen blocks, one row a real token."""
         states = self._frozen.record(lambda: self._run(self.network, batch))
-        real = np.flatnonzero(batch.grid()[1])
+        mask = batch.grid()[1]
+        real = Packing(batch.lengths).slots[mask] if self._packs else np.flatnonzero(mask)
         return states.flatten(0, 1)[on_device(real, self.device)].float()
 
     @cached_property

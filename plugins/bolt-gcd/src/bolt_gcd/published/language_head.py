@@ -9,7 +9,7 @@ from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForMaskedLM, Auto
 from transformers.modeling_outputs import BaseModelOutput
 
 from bolt_encoders.training.tensors import on_device
-from bolt_encoders.training.tokens import Tokens, by_length
+from bolt_encoders.training.tokens import Tokens
 from bolt_encoders.training.transformer import TrainableTransformer
 from bolt_encoders.transformer.source import hub_errors
 from bolt_gcd.published.corruption import Corruption
@@ -43,13 +43,8 @@ class LanguageHead(nn.Module):
     def forward(self, batch: Tokens) -> Tensor:
         """The mean cross-entropy of the batch's selected tokens."""
         masked, is_selected, true_ids = self.corruption.masked(batch, self.mask_id)
-        device, width = self.device, is_selected.shape[1]
-
-        def padded(group: Tokens) -> Tensor:
-            vectors = self.token_vectors(group)
-            return functional.pad(vectors, (0, 0, 0, width - vectors.shape[1]))
-
-        vectors = by_length(padded, masked, device).flatten(0, 1)
+        device = self.device
+        vectors = self.token_vectors(masked).flatten(0, 1)
         selected = vectors[on_device(np.flatnonzero(is_selected), device)]
         logits = self.model(inputs_embeds=selected[None]).logits[0]
         total = functional.cross_entropy(logits, on_device(true_ids, device), reduction="sum")
