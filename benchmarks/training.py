@@ -27,13 +27,15 @@ from bolt_encoders.training.trainer import training
 from bolt_encoders.training.transformer import TrainableTransformer
 from bolt_encoders.training.tuned import TunedEncoder, Tuning, as_transformer
 from bolt_ostc.metrics import macro_f1
-from bolt_ostc.published.adb import Adb, AdbHead, learn_spheres
+from bolt_ostc.published.adb import Adb, AdbHead, classifier_plan, learn_spheres
 from bolt_ostc.published.options import AdbSettings
 from bolt_ostc.published.tuning_method import examples
 
 T = TypeVar("T")
 
-FULL_RATE = 1e-4
+
+def full_plan(epochs: int) -> Plan:
+    return Plan(epochs=epochs, learning_rate=1e-4, warm_up=0.1, weight_decay=0.01)
 
 
 class Bench:
@@ -76,9 +78,7 @@ class Bench:
 
         def plain() -> OpenSetPrediction:
             model = PlainClassifier(self.encoder, data.n_known, top_only=True)
-            model.fit(
-                data.train, settings.epochs, given.batch_size, settings.learning_rate, data.dev
-            )
+            model.fit(data.train, classifier_plan(settings), given.batch_size, data.dev)
 
             def features(texts: tuple[str, ...]) -> Floats:
                 return model.outputs(texts, given.batch_size)[0]
@@ -103,7 +103,7 @@ class Bench:
 
     def _full_ours(self, split: Split, epochs: int) -> tuple[float, Floats]:
         data, size = split.training, self.given.batch_size
-        plan = Plan(epochs=epochs, learning_rate=FULL_RATE, warm_up=0.1, weight_decay=0.01)
+        plan = full_plan(epochs)
         with training(self.encoder, 0, "full") as trainer:
             transformer = TrainableTransformer(TunedEncoder(self.encoder, Tuning("mean")))
             model = nn.Sequential(transformer, AdbHead(transformer.width, data.n_known))
@@ -118,16 +118,16 @@ class Bench:
         data, size = split.training, self.given.batch_size
         torch.manual_seed(0)
         model = PlainClassifier(self.encoder, data.n_known, top_only=False)
-        seconds, _ = self.timed(lambda: model.fit(data.train, epochs, size, FULL_RATE))
+        seconds, _ = self.timed(lambda: model.fit(data.train, full_plan(epochs), size))
         return seconds, model.outputs(split.texts, size)[1]
 
     def _padded_epoch(self, split: Split, top_only: bool, length: int) -> float:
         """Seconds for an epoch at the authors' fixed length, estimated from a few steps."""
-        train, size = split.training.train, self.given.batch_size
+        train, size = split.training.train, self.given.padded_rows
         model = PlainClassifier(self.encoder, split.training.n_known, top_only, length)
         batch = train.take(np.arange(size) % len(train))
-        model.fit(batch, 1, size, FULL_RATE)
-        seconds, _ = self.timed(lambda: model.fit(batch, self.given.padded_steps, size, FULL_RATE))
+        model.fit(batch, full_plan(1), size)
+        seconds, _ = self.timed(lambda: model.fit(batch, full_plan(self.given.padded_steps), size))
         return float(seconds / self.given.padded_steps * len(train) / size)
 
     def _report(
@@ -168,6 +168,7 @@ def main() -> None:
     parser.add_argument("--adb-epochs", type=int, default=20)
     parser.add_argument("--full-epochs", type=int, default=3)
     parser.add_argument("--padded-steps", type=int, default=3)
+    parser.add_argument("--padded-rows", type=int, default=8, help="texts in each of those steps")
     parser.add_argument("--test-rows", type=int, help="score on only this many")
     given = parser.parse_args()
     bench = Bench(given)

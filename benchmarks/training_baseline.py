@@ -11,11 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+from torch.optim.lr_scheduler import LambdaLR
+from transformers import AutoModel, AutoTokenizer
 
 from bolt_core import Labelled
 from bolt_core.arrays import Floats
 from bolt_encoders.training.frozen_layers import blocks_of
+from bolt_encoders.training.plan import Plan
 from bolt_encoders.transformer.encoder import TransformerEncoder
 from bolt_ostc.published.adb import AdbHead
 
@@ -64,17 +66,16 @@ class PlainClassifier(nn.Module):
     def fit(
         self,
         train: Labelled,
-        epochs: int,
+        plan: Plan,
         batch_size: int,
-        rate: float,
         dev: Labelled | None = None,
     ) -> None:
         trained = {name: p for name, p in self.named_parameters() if p.requires_grad}
-        optimiser = torch.optim.AdamW(trained.values(), lr=rate, weight_decay=0.01)
-        steps = epochs * ceil(len(train) / batch_size)
-        schedule = get_linear_schedule_with_warmup(optimiser, ceil(0.1 * steps), steps)
+        optimiser = torch.optim.AdamW(trained.values(), lr=1, weight_decay=plan.weight_decay)
+        steps = plan.epochs * ceil(len(train) / batch_size)
+        schedule = LambdaLR(optimiser, lambda step: plan.rate(min(step, steps - 1), steps))
         best_accuracy, best_weights = -1.0, {}
-        for _ in range(epochs):
+        for _ in range(plan.epochs):
             self.train()
             for rows in torch.randperm(len(train)).split(batch_size):
                 batch = train.take(rows.tolist())

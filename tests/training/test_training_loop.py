@@ -89,6 +89,13 @@ def test_the_rate_rises_then_falls():
     assert plan.rate(0, 1) == 1
 
 
+def test_without_bias_correction_the_first_update_is_the_root_of_ten_times_as_large():
+    # Uncorrected moments after one gradient g are 0.1 g and 0.001 g^2.
+    assert Plan(epochs=1, learning_rate=1, bias_correction=False).rate(0, 9) == pytest.approx(
+        10**0.5
+    )
+
+
 def test_the_epochs_setting_caps_a_stage_with_its_own_count():
     assert Plan.of(TrainingSettings(epochs=3), epochs=100).epochs == 3
     assert Plan.of(TrainingSettings(epochs=30), epochs=10).epochs == 10

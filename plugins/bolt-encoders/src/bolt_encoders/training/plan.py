@@ -9,6 +9,8 @@ from torch import nn
 
 from bolt_encoders.training.options import TrainingSettings
 
+_BETAS = (0.9, 0.999)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -17,6 +19,9 @@ class Plan:
     The rate then rises over that share of the updates, and falls linearly to zero. Weight decay
     spares biases and norms; it is AdamW's when `decoupled`, and otherwise an L2 penalty. With
     `later_ties`, an epoch that equals the best dev score counts as better.
+
+    Without `bias_correction` it is BERT's original Adam, whose first few hundred updates are two
+    to six times as large. On a small dataset, those are all the updates that there are.
     """
 
     epochs: int
@@ -27,6 +32,7 @@ class Plan:
     warm_up: float | None = None
     weight_decay: float = 0.0
     decoupled: bool = True
+    bias_correction: bool = True
     clip_norm: float | None = None
 
     @classmethod
@@ -45,11 +51,15 @@ class Plan:
 
     def rate(self, update: int, total: int) -> float:
         """The rate of an update, counted from 0. It is never zero, so that short runs learn."""
+        rate = self.learning_rate
+        if not self.bias_correction:
+            # Undoes the correction that torch makes.
+            rate *= (1 - _BETAS[0] ** (update + 1)) / (1 - _BETAS[1] ** (update + 1)) ** 0.5
         if self.warm_up is None:
-            return self.learning_rate
+            return rate
         rising = self.warm_up_updates(total)
         share = (update + 1) / rising if update < rising else (total - update) / (total - rising)
-        return self.learning_rate * share
+        return rate * share
 
     def optimiser(self, model: nn.Module) -> torch.optim.Adam:
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
@@ -58,5 +68,5 @@ class Plan:
             {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
         ]
         return torch.optim.Adam(
-            groups, lr=self.learning_rate, decoupled_weight_decay=self.decoupled, fused=True
+            groups, self.learning_rate, _BETAS, decoupled_weight_decay=self.decoupled, fused=True
         )

@@ -28,6 +28,7 @@ def silhouette(features: Floats, clusters: Ints) -> float:
 class DeepAligned(PretrainedMethod[DeepAlignedSettings]):
     feature = Feature("mean", dense=True)
     language_model = "none"
+    bias_correction = False
 
     def learn(self, run: Discovery, projection: nn.Module) -> None:
         model = nn.Sequential(run.network, Classifier(self.width_, run.count))
@@ -47,7 +48,7 @@ class DeepAligned(PretrainedMethod[DeepAlignedSettings]):
             Stage(
                 name="clusters",
                 model=model,
-                plan=discovery_plan(self.settings),
+                plan=discovery_plan(self.settings, bias_correction=self.bias_correction),
                 batches=shuffled(len(run.texts), self.settings.batch_size),
                 loss=loss,
                 dev_score=recluster,

@@ -32,6 +32,7 @@ class PretrainedMethod(CentroidMethod[S]):
 
     feature: ClassVar[Feature] = Feature()
     language_model: ClassVar[LanguageModel] = "labelled-epochs"
+    bias_correction: ClassVar[bool] = True
 
     tuning_: Tuning
     feature_: Feature
@@ -131,5 +132,6 @@ class PretrainedMethod(CentroidMethod[S]):
                 warm_up=WARM_UP,
                 weight_decay=WEIGHT_DECAY,
                 clip_norm=1.0,
+                bias_correction=self.bias_correction,
             ),
         )

@@ -34,6 +34,10 @@ class AdbHead(nn.Module):
         return features, self.output(features)
 
 
+def classifier_plan(settings: AdbSettings) -> Plan:
+    return Plan.of(settings, warm_up=0.1, weight_decay=0.01, bias_correction=False)
+
+
 def learn_spheres(
     trainer: Trainer, settings: AdbSettings, train: Examples, dev: Examples
 ) -> Spheres:
@@ -79,7 +83,7 @@ class Adb(TuningMethod[AdbSettings, AdbHead]):
         train_classifier(
             trainer,
             nn.Sequential(transformer, self.network),
-            Plan.of(settings, warm_up=0.1, weight_decay=0.01),
+            classifier_plan(settings),
             examples(transformer, data.train),
             batch_size=settings.batch_size,
             dev=examples(transformer, data.dev),
