@@ -52,11 +52,12 @@ def test_deepunk_ignores_the_scale_of_its_raw_feature(words, monkeypatch):
     assert torch.allclose(model(tokens)[1], cosines, atol=1e-6)
 
 
-def adb_radii(points, labels, **settings):
+def adb_radii(points, labels, radius_dropout=0.0):
+    settings = AdbSettings(epochs=300, radius_dropout=radius_dropout)
     train = Examples(np.array(points, dtype=np.float32), np.array(labels))
     no_dev = Examples(train.inputs[:0], train.labels[:0])
     with training(create_encoder("tfidf"), 0) as trainer:
-        return adb.learn_spheres(trainer, AdbSettings(epochs=300, **settings), train, no_dev).radii
+        return adb.learn_spheres(trainer, settings, train, no_dev).radii
 
 
 def test_adb_radius_is_the_median_distance_wherever_other_classes_are():

@@ -66,7 +66,7 @@ class AdbSettings(TrainingSettings):
     layers: int = setting(1, "How many of the top transformer blocks train.", at_least=0)
     radius_rate: float = setting(0.05, "Learning rate of the radii.", above=0)
     radius_dropout: float = setting(
-        0.0, "Dropout on features while radii are learned. It widens them.", at_least=0, below=1
+        0.1, "Dropout on features while radii are learned. It widens them.", at_least=0, below=1
     )
 
 

@@ -51,7 +51,8 @@ PUBLISHED = (
         settings=options.AdbSettings,
         encoder="bert",
         departures=(
-            "Radii are learned without dropout; BOLT's code leaves it on. See radius-dropout.",
+            "Radii are learned on cached features, with dropout on those alone. The authors' code "
+            "leaves it on in every layer. With none, half of the known texts fall outside.",
             "Frozen blocks run once, without dropout.",
             "Padding is left out of the mean, and step counts round up.",
             _FLAGGED_DEV,
