@@ -1,6 +1,7 @@
 """`gcd-fast`: cluster, learn a metric from the clusters, and cluster again."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
 from bolt_gcd.space import Space
 from bolt_gcd.ward import agglomerate, small_groups
 
+S = TypeVar("S", bound=FastSettings)
+
 _SHRINKAGE_ON_LABELS, _SHRINKAGE_ON_CLUSTERS = 0.6, 0.3
 _MOST_FITTED, _SHARPNESS, _RIDGE = 2500, 2.0, 0.05
 _ROUNDS_FROM_SCRATCH = 2
@@ -26,7 +29,7 @@ _GROUPS_A_CLUSTER = 6
 _VOTERS, _VOTE_SHARPNESS, _VOTE_WEIGHT = 10, 10.0, 0.2
 
 
-class GcdFast(CentroidMethod[FastSettings]):
+class GcdFast(CentroidMethod[S]):
     space_: Space
     regression_: KernelRidge | None
     whitening_: Floats
@@ -35,16 +38,29 @@ class GcdFast(CentroidMethod[FastSettings]):
 
     def fit(self, data: TrainingSet) -> None:
         rng = np.random.default_rng(self.seed)
-        texts, labels = _pool(data, self.settings.most_rows, rng)
+        texts, labels = pool(data, self.settings.most_rows, rng)
         self.encoder.fit(texts)
-        vectors = self.encoder.encode(texts)
+        self.cluster(texts, self.embed(texts), labels, self.given_count(data, len(texts)), rng)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return self.encoder.encode(texts)
+
+    def cluster(
+        self,
+        texts: list[str],
+        vectors: Floats,
+        labels: Ints,
+        count: int | None,
+        rng: np.random.Generator,
+    ) -> int:
+        """Learn everything from these vectors. Gives the class count, estimated if it was None."""
         self.space_ = Space.fit(texts, vectors, self.settings.wording)
         plain = self.space_(texts, vectors)
 
         support = self._learn_known_classes(plain, labels, rng)
 
-        count, clusters = self.given_count(data, len(texts)), labels
-        neighbours = neighbour_count(len(texts), count or data.n_known)
+        n_known, clusters = int(labels.max()) + 1, labels
+        neighbours = neighbour_count(len(texts), count or n_known)
         for round_ in range(self.settings.rounds):
             placed = clusters != NONE
             shrinkage = _SHRINKAGE_ON_CLUSTERS if round_ else _SHRINKAGE_ON_LABELS
@@ -67,10 +83,11 @@ class GcdFast(CentroidMethod[FastSettings]):
         self.clusters_ = np.unique(clusters, return_inverse=True)[1]
         self.centres_ = unit(class_means(self.rows_, self.clusters_, self.clusters_.max() + 1))
         self.known_ = np.arange(len(self.centres_))
-        self.known_[data.n_known :] = NONE
+        self.known_[n_known:] = NONE
+        return count or len(self.centres_)
 
     def features(self, texts: Sequence[str]) -> Floats:
-        plain = self.space_(texts, self.encoder.encode(texts))
+        plain = self.space_(texts, self.embed(texts))
         return self._joined(plain, self._support(plain))
 
     def affinities(self, features: Floats) -> Floats:
@@ -104,7 +121,7 @@ class GcdFast(CentroidMethod[FastSettings]):
         return unit(np.hstack([unit(plain @ self.whitening_), weighted]))
 
 
-def _pool(data: TrainingSet, most: int, rng: np.random.Generator) -> tuple[list[str], Ints]:
+def pool(data: TrainingSet, most: int, rng: np.random.Generator) -> tuple[list[str], Ints]:
     """Labelled rows and distinct unlabelled texts, both thinned alike if there are too many."""
     labelled = data.labelled
     unlabelled = list(dict.fromkeys(data.unlabelled))

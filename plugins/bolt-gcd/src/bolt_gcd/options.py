@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bolt_core import Settings, setting
+from bolt_encoders.training.options import TopTuningSettings, batch_size_setting, rate_setting
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,12 @@ class FastSettings(Settings):
     balance: float = setting(2.0, "Pull towards even clusters, before skew weakens it.", at_least=0)
     rounds: int = setting(3, "Times to learn a metric and cluster.", at_least=1)
     most_rows: int = setting(24_000, "Beyond this many rows, learn from a sample.", at_least=100)
+
+
+@dataclass(frozen=True)
+class TunedSettings(TopTuningSettings, FastSettings):
+    learning_rate: float = rate_setting(3e-4)
+    batch_size: int = batch_size_setting(48)
+    neighbours: int = setting(
+        10, "Nearest rows from which a partner is drawn.", at_least=1, at_most=15
+    )

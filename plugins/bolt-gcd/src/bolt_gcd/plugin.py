@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bolt_core import Access, MethodSpec, MetricSpec, hookimpl
-from bolt_gcd.options import FastSettings, KMeansSettings
+from bolt_gcd.options import FastSettings, KMeansSettings, TunedSettings
 from bolt_gcd.published.specs import PUBLISHED
 
 _METRICS = {
@@ -29,6 +29,14 @@ def register_methods() -> Iterator[MethodSpec]:
         settings=FastSettings,
         access=DISCOVERY_ACCESS,
         default=True,
+    )
+    yield MethodSpec(
+        name="gcd-tuned",
+        task="gcd",
+        summary="gcd-fast, with further vectors from an encoder tuned to labels and neighbours.",
+        target="bolt_gcd.tuned:GcdTuned",
+        settings=TunedSettings,
+        access=DISCOVERY_ACCESS,
     )
     yield MethodSpec(
         name="kmeans",

@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from bolt_core.arrays import Floats, Ints
+from bolt_core.arrays import Flags, Floats, Ints
 from bolt_core.digest import content_order
 from bolt_core.errors import BoltError
 from bolt_core.method import OstcMethod
@@ -23,6 +24,8 @@ from bolt_ostc.options import FastSettings
 
 logger = logging.getLogger("bolt")
 
+S = TypeVar("S", bound=FastSettings)
+
 _MOST_ROWS_OF_A_TEMPLATE = 8
 _MOST_CALIBRATION_ROWS = 3000
 _LEAST_LANDMARKS_A_CLASS = 5
@@ -33,7 +36,7 @@ _UNCALIBRATED_THRESHOLD = 0.5
 _EVENING_OF_SCORE, _EVENING_OF_CHOICE = 1.1, 0.5
 
 
-class OstcFast(OstcMethod[FastSettings]):
+class OstcFast(OstcMethod[S]):
     n_known_: int
     blend_: Blend
     regression_: KernelRidge
@@ -53,13 +56,14 @@ class OstcFast(OstcMethod[FastSettings]):
         rows, templates = _shuffled_without_floods(rows, rng)
         one_a_template = rows.take(np.flatnonzero(rank_within(templates) == 0)).texts
         self.encoder.fit(one_a_template)
-        vectors = self.encoder.encode(rows.texts)
+        is_learned = self.adapt(rows, templates)
+        vectors = self.embed(rows.texts)
         means = class_means(unit(vectors), rows.labels, data.n_known + 1)[:-1]
         self.blend_ = Blend.fit(one_a_template, _excess(means.mean(axis=0)), self.settings.wording)
 
         features = self.blend_(rows.texts, vectors)
         landmarks = _choose_landmarks(rows.labels, self.settings.landmarks)
-        left_out = _calibration_sets(rows.labels, data.n_known, templates, landmarks)
+        left_out = _calibration_sets(rows.labels, data.n_known, templates, landmarks, is_learned)
         problem = Problem(
             features, rows.labels, left_out, self.settings.sharpness, self.settings.ridge, _FADING
         )
@@ -67,10 +71,15 @@ class OstcFast(OstcMethod[FastSettings]):
             problem.solve_with(features[landmarks]) if len(landmarks) else problem.solve()
         )
         outputs = self._for_known_classes(outputs)
-        truth = rows.labels[[members[0] for members in left_out]]
+        judged = [members[0] for members in left_out]
+        truth = rows.labels[judged]
         is_known = truth < data.n_known
         self.scales_, own_scales = class_scales(outputs[is_known], truth[is_known])
-        self.known_scores_ = _unknown_score(outputs[is_known], own_scales)
+        scales = np.tile(self.scales_, (len(truth), 1))
+        scales[is_known] = own_scales
+        # Rows that the encoder has learned score too well to stand for new texts.
+        is_fair = ~is_learned[judged] | is_learned[judged][is_known].all()
+        self.known_scores_ = _unknown_score(outputs, scales)[is_known & is_fair]
         self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
         if len(np.unique(templates[rows.labels < data.n_known])) == data.n_known:
             logger.warning(
@@ -79,12 +88,18 @@ class OstcFast(OstcMethod[FastSettings]):
             self.details["calibrated"] = False
             self.threshold_ = max(self.threshold_, _UNCALIBRATED_THRESHOLD)
             self.regression_ = replace(self.regression_, reach=0)
-        # The known rows come first.
-        scales = np.vstack([own_scales, np.tile(self.scales_, ((~is_known).sum(), 1))])
-        self.held_out = Outcome(truth, data.n_known, self._decide(outputs, scales))
+        answer = self._decide(outputs[is_fair], scales[is_fair])
+        self.held_out = Outcome(truth[is_fair], data.n_known, answer)
+
+    def adapt(self, rows: Labelled, templates: Ints) -> Flags:
+        """Where a subclass teaches its encoder. Gives the rows that the encoder has learned."""
+        return np.zeros(len(rows), dtype=bool)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return self.encoder.encode(texts)
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
-        vectors = self.encoder.encode(texts)
+        vectors = self.embed(texts)
         outputs = np.empty((len(texts), self.regression_.weights.shape[1]), dtype=np.float32)
         for block in row_blocks(len(texts), len(self.regression_.landmarks)):
             outputs[block] = self.regression_(self.blend_(texts[block], vectors[block]))
@@ -131,7 +146,9 @@ def _choose_landmarks(labels: Ints, count: int) -> Ints:
     return np.argsort(~is_needed, kind="stable")[: count if len(labels) > 2 * count else 0]
 
 
-def _calibration_sets(labels: Ints, n_known: int, templates: Ints, landmarks: Ints) -> list[Ints]:
+def _calibration_sets(
+    labels: Ints, n_known: int, templates: Ints, landmarks: Ints, is_learned: Flags
+) -> list[Ints]:
     """Sets of rows to leave out together, so that no row is judged by its own near-duplicate."""
     class_sizes = np.bincount(labels)
     for groups in (templates, np.arange(len(labels))):
@@ -141,6 +158,7 @@ def _calibration_sets(labels: Ints, n_known: int, templates: Ints, landmarks: In
         sets = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
         # Leaving out a whole class would score an unknown text, not a known one.
         usable = [rows for rows in sets if len(rows) and len(rows) < class_sizes[labels[rows[0]]]]
+        usable.sort(key=lambda rows: bool(is_learned[rows[0]]))
         known = [rows for rows in usable if labels[rows[0]] < n_known]
         unknown = [rows for rows in usable if labels[rows[0]] == n_known]
         if known:

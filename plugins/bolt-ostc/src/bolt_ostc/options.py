@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bolt_core import Access, Settings, setting
+from bolt_encoders.training.options import TopTuningSettings
 
 
 def false_reject_setting(default: float) -> float:
@@ -10,16 +11,32 @@ def false_reject_setting(default: float) -> float:
     return setting(default, "Share of known texts that may be rejected.", at_least=0, below=1)
 
 
+def _wording_setting(default: float) -> float:
+    return setting(default, "Weight of character n-grams.", at_least=0, below=1)
+
+
+def _landmarks_setting(default: int) -> int:
+    summary = "Past twice this many rows, approximate with this many."
+    return setting(default, summary, at_least=16, at_most=16384)
+
+
 @dataclass(frozen=True)
 class FastSettings(Settings):
     false_reject: float = false_reject_setting(0.15)
-    wording: float = setting(0.25, "Weight of character n-grams.", at_least=0, below=1)
+    wording: float = _wording_setting(0.25)
     sharpness: float = setting(1.75, "How fast a row's pull fades.", above=0, at_most=20)
     ridge: float = setting(0.05, "Regularisation; raise it for noisy labels.", at_least=0.001)
-    landmarks: int = setting(
-        2048, "Past twice this many rows, approximate with this many.", at_least=16, at_most=16384
-    )
+    landmarks: int = _landmarks_setting(2048)
     unknown_train: bool = setting(False, "Also learn from training rows of no known class.")
 
     def extra_access(self) -> frozenset[Access]:
         return frozenset({Access.UNKNOWN_TRAIN} if self.unknown_train else ())
+
+
+@dataclass(frozen=True)
+class TunedSettings(TopTuningSettings, FastSettings):
+    wording: float = _wording_setting(0.125)
+    landmarks: int = _landmarks_setting(4096)
+    outliers: float = setting(
+        0.25, "Spliced texts of no class, for each real one.", at_least=0, at_most=4
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bolt_core import MethodSpec, MetricSpec, hookimpl
 from bolt_core.specs import Output
-from bolt_ostc.options import FastSettings
+from bolt_ostc.options import FastSettings, TunedSettings
 from bolt_ostc.published.specs import PUBLISHED
 
 _METRICS: dict[str, tuple[str, set[Output], str]] = {
@@ -29,6 +29,13 @@ def register_methods() -> Iterator[MethodSpec]:
         target="bolt_ostc.fast:OstcFast",
         settings=FastSettings,
         default=True,
+    )
+    yield MethodSpec(
+        name="ostc-tuned",
+        task="ostc",
+        summary="ostc-fast, with further vectors from an encoder tuned to the classes.",
+        target="bolt_ostc.tuned:OstcTuned",
+        settings=TunedSettings,
     )
     yield from PUBLISHED
 

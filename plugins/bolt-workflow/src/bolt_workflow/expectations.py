@@ -74,8 +74,7 @@ def estimate(
     """Use the method's own `held_out` outcome if it has one, and else rows kept from refits."""
     held_out: HeldOut | None = getattr(fitted, "held_out", None)
     if turns is None:
-        # A method without closed-form held-out predictions trains, so a turn is costly.
-        turns = 1 if held_out is None else round(1 / _SHARE_HIDDEN)
+        turns = 1 if is_costly(fitted) else round(1 / _SHARE_HIDDEN)
     done = _take_turns(examples, refit, turns, fitted.seed, keeps_rows_back=held_out is None)
     if held_out is None and done:
         held_out = done[0].held_out
@@ -99,6 +98,11 @@ def estimate(
         trade_off=_trade_off(done),
         confusions=_confusions(truth, nearest, examples.classes) if gives_class else [],
     )
+
+
+def is_costly(fitted: AnyMethod) -> bool:
+    """Whether a refit trains, as does any method without closed-form held-out predictions."""
+    return "training" in fitted.details or not hasattr(fitted, "held_out")
 
 
 def _take_turns(

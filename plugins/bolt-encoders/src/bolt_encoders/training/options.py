@@ -25,6 +25,10 @@ def patience_setting(default: int | None) -> int | None:
     return setting(default, "Stop after this many epochs without a better dev score.", at_least=1)
 
 
+def _accumulate_setting() -> int:
+    return setting(1, "Batches whose gradients make one update.", at_least=1)
+
+
 @dataclass(frozen=True)
 class TrainingSettings(Settings):
     """A method declares a field again to give it the default of its paper."""
@@ -32,8 +36,19 @@ class TrainingSettings(Settings):
     epochs: int = epochs_setting(50)
     learning_rate: float = rate_setting(1e-3)
     batch_size: int = batch_size_setting(32)
-    accumulate: int = setting(1, "Batches whose gradients make one update.", at_least=1)
+    accumulate: int = _accumulate_setting()
     patience: int | None = patience_setting(None)
+
+
+@dataclass(frozen=True)
+class TopTuningSettings(Settings):
+    layers: int = setting(2, "How many of the top transformer blocks train.", at_least=1)
+    epochs: int = setting(20, "The most epochs. Two are run, or enough for 40 updates.", at_least=1)
+    learning_rate: float = rate_setting(5e-4)
+    batch_size: int = batch_size_setting(32)
+    accumulate: int = _accumulate_setting()
+    tokens: int = setting(200_000, "Beyond this many tokens, tune on a sample.", at_least=1000)
+    tuned_share: float = setting(0.55, "Weight of the tuned vectors.", above=0, at_most=1)
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,16 @@ class Tokens:
     def __getitem__(self, rows: Ints | list[int] | slice) -> "Tokens":
         return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
 
+    def span(self, row: int) -> Ints:
+        """A row's positions in `ids`."""
+        return np.arange(self.starts[row], self.starts[row] + self.lengths[row])
+
+    def picked(self, rows: Sequence[Ints]) -> "Tokens":
+        """New rows made of these positions, which keep the frozen states that they had."""
+        positions = Tokens.of([row.tolist() for row in rows])
+        frozen = None if self.frozen is None else self.frozen[positions.ids]
+        return replace(positions, ids=self.ids[positions.ids], frozen=frozen)
+
     def grid(self) -> tuple[Ints, Flags]:
         """Positions in `ids` as (row, token), padded to the longest row, and which are real."""
         steps = np.arange(self.lengths.max())

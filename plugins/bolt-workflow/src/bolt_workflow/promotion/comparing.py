@@ -13,6 +13,7 @@ from bolt_core.predictions import NONE
 from bolt_core.progress import progress
 from bolt_encoders.vectors import rank_within
 from bolt_workflow.examples import Examples
+from bolt_workflow.expectations import is_costly
 from bolt_workflow.fitting import fit_method
 
 Labels = Sequence[str | None]
@@ -69,8 +70,7 @@ def cross_validated(
                 for examples, answered in zip((before, after), answers, strict=True):
                     answered += _predict_unseen(model, examples, held_out)
                 advance(1)
-            # A method without closed-form held-out predictions trains, so a fold is costly.
-            if judged and not hasattr(model.method, "held_out"):
+            if judged and is_costly(model.method):
                 break
     return changes(before.classes, [before.classes[label_of[text]] for text in judged], *answers)
 

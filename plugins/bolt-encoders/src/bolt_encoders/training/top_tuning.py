@@ -1,0 +1,93 @@
+"""How our own methods tune an encoder: its top blocks, briefly, and beside the frozen one."""
+
+from collections.abc import Callable, Sequence
+from math import ceil
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bolt_core.arrays import Floats, Ints
+from bolt_core.encoder import AnyEncoder
+from bolt_encoders.training.heads import CosineHead
+from bolt_encoders.training.loop import Stage
+from bolt_encoders.training.losses import large_margin_cosine
+from bolt_encoders.training.options import TopTuningSettings
+from bolt_encoders.training.plan import Plan
+from bolt_encoders.training.tensors import on_device
+from bolt_encoders.training.trainer import Trainer
+from bolt_encoders.training.transformer import TrainableTransformer
+from bolt_encoders.training.tuned import TunedEncoder, Tuning
+from bolt_encoders.vectors import class_means, unit
+
+_PASSES, _LEAST_UPDATES = 2, 40
+_SCALE, _MARGIN = 10.0, 0.2
+_FEWEST_TOKENS_A_TEXT = 4
+
+
+class TopTuner:
+    """Tunes on the first `count` of `texts`: as many as the settings' `tokens` allow."""
+
+    def __init__(self, base: AnyEncoder, settings: TopTuningSettings, texts: Sequence[str]) -> None:
+        self.settings = settings
+        self.model = TrainableTransformer(tuned_encoder(base, Tuning()), settings.layers)
+        for module in self.model.modules():
+            # So short a run cannot overfit enough to repay what dropout costs on a CPU.
+            if isinstance(module, nn.Dropout):
+                module.p = 0
+        lengths = self.model.tokenise(texts[: settings.tokens // _FEWEST_TOKENS_A_TEXT]).lengths
+        self.count = max(2, int(np.searchsorted(lengths.cumsum(), settings.tokens, "right")))
+        self.tokens = self.model.prepare(texts[: self.count])
+
+    def class_head(self, vectors: Floats, labels: Ints, classes: int) -> CosineHead:
+        """Starts at the classes' means, since random directions would turn a good space."""
+        head = CosineHead(self.model.width, classes)
+        present = np.unique(labels)
+        means = class_means(unit(vectors), labels, classes)[present]
+        centre = means.mean(axis=0) if len(present) > 1 else 0
+        head.weight.data[present] = torch.as_tensor(unit(means - centre))
+        return head
+
+    def train(
+        self,
+        trainer: Trainer,
+        head: nn.Module,
+        batches: Callable[[np.random.Generator], list[Ints]],
+        loss: Callable[[Ints, np.random.Generator], Tensor],
+    ) -> TunedEncoder:
+        """`loss` takes a batch's rows, and a generator that a resumed run finds unchanged."""
+        settings = self.settings
+        updates = ceil(len(batches(np.random.default_rng(0))) / settings.accumulate)
+        plan = Plan(
+            epochs=min(settings.epochs, max(_PASSES, ceil(_LEAST_UPDATES / updates))),
+            learning_rate=settings.learning_rate,
+            accumulate=settings.accumulate,
+            warm_up=0.1,
+            clip_norm=1.0,
+        )
+        stage: Stage[tuple[Ints, int]] = Stage(
+            name="encoder",
+            model=nn.ModuleList([self.model, head]),
+            plan=plan,
+            batches=lambda rng: [(rows, int(rng.integers(2**63))) for rows in batches(rng)],
+            loss=lambda batch: loss(batch[0], np.random.default_rng(batch[1])),
+        )
+        trainer.train(stage)
+        return self.model.tuned()
+
+
+def class_loss(cosines: Tensor, labels: Ints) -> Tensor:
+    return large_margin_cosine(cosines, on_device(labels, cosines.device), _SCALE, _MARGIN)
+
+
+def tuned_encoder(base: AnyEncoder, tuning: Tuning) -> TunedEncoder:
+    # No other run would ask for these vectors, so they are not cached.
+    return TunedEncoder(base, tuning, cache=False)
+
+
+def side_by_side(frozen: Floats, tuned: Floats, tuned_share: float) -> Floats:
+    """Rows whose dot product is a weighted mean of the two cosines.
+
+    Tuning forgets whatever does not tell the known classes apart, and the frozen vectors keep it.
+    """
+    return np.hstack([(1 - tuned_share) ** 0.5 * unit(frozen), tuned_share**0.5 * unit(tuned)])

@@ -1,0 +1,107 @@
+"""`gcd-tuned`: `gcd-fast`, then an encoder tuned to its neighbours, then `gcd-fast` again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from torch import Tensor
+
+from bolt_core.arrays import Flags, Floats, Ints
+from bolt_core.predictions import NONE
+from bolt_core.training_set import TrainingSet
+from bolt_encoders.neighbours import nearest_others
+from bolt_encoders.training.losses import contrastive
+from bolt_encoders.training.sampling import shuffled
+from bolt_encoders.training.tensors import on_device
+from bolt_encoders.training.tokens import Tokens
+from bolt_encoders.training.top_tuning import (
+    TopTuner,
+    class_loss,
+    side_by_side,
+    tuned_encoder,
+)
+from bolt_encoders.training.trainer import training
+from bolt_encoders.training.tuned import Tuning, as_transformer
+from bolt_gcd.fast import GcdFast, pool
+from bolt_gcd.options import TunedSettings
+from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
+
+_TEMPERATURE, _WEIGHT_OF_LABELS, _DROPPED_TOKENS = 0.07, 2.0, 0.15
+
+
+class GcdTuned(GcdFast[TunedSettings]):
+    tuning_: Tuning
+
+    def fit(self, data: TrainingSet) -> None:
+        as_transformer(self.encoder)
+        rng = np.random.default_rng(self.seed)
+        texts, labels = pool(data, self.settings.most_rows, rng)
+        frozen = self.encoder.encode(texts)
+        count = self.cluster(texts, frozen, labels, self.given_count(data, len(texts)), rng)
+        links = neighbour_count(len(texts), count)
+        smoothed = smooth(self.rows_, neighbour_walk(self.rows_, links))
+        order = rng.permutation(len(texts))
+        shuffled_texts = [texts[row] for row in order]
+        self._tune(shuffled_texts, frozen[order], labels[order], smoothed[order], count)
+        self.cluster(texts, self.embed(texts), labels, count, rng)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        frozen, tuned = self.encoder.encode(texts), self._tuned.encode(texts)
+        return side_by_side(frozen, tuned, self.settings.tuned_share)
+
+    def load(self, folder: Path) -> None:
+        super().load(folder)
+        self._tuned = tuned_encoder(self.encoder, self.tuning_)
+
+    def _tune(
+        self, texts: list[str], frozen: Floats, labels: Ints, smoothed: Floats, count: int
+    ) -> None:
+        settings = self.settings
+        with training(
+            self.encoder, self.seed, "gcd-tuned", settings, texts, labels, count
+        ) as trainer:
+            tuner = TopTuner(self.encoder, settings, texts)
+            rows, device = tuner.count, trainer.device
+            most = min(settings.neighbours, neighbour_count(rows, count))
+            neighbours = nearest_others(smoothed[:rows], max(most, 1))[0]
+            is_labelled = labels != NONE
+            head = tuner.class_head(frozen[is_labelled], labels[is_labelled], count)
+
+            def loss(batch: Ints, rng: np.random.Generator) -> Tensor:
+                partners = neighbours[batch, rng.integers(neighbours.shape[1], size=len(batch))]
+                both = np.concatenate([batch, partners])
+                vectors = tuner.model(thinned(tuner.tokens, both, rng))
+                together = on_device(belong_together(both, neighbours, labels), device)
+                total = contrastive(vectors, together, _TEMPERATURE)
+                if len(known := np.flatnonzero(is_labelled[both])):
+                    cosines = head(vectors[on_device(known, device)])
+                    weight = _WEIGHT_OF_LABELS * len(known) / len(both)
+                    total = total + weight * class_loss(cosines, labels[both[known]])
+                return total
+
+            def batches(rng: np.random.Generator) -> list[Ints]:
+                # Each row brings a partner, so a quarter of them reads half of the texts.
+                epoch = shuffled(rows, settings.batch_size)(rng)
+                return epoch[: -(-len(epoch) // 4)]
+
+            self._tuned = tuner.train(trainer, head, batches, loss)
+        self.tuning_ = self._tuned.tuning
+        self.details["training"] = trainer.report
+
+
+def belong_together(rows: Ints, neighbours: Ints, labels: Ints) -> Flags:
+    """Which pairs of rows attract: neighbours, unless two labels settle it."""
+    is_near = (neighbours[rows][:, :, None] == rows).any(axis=1) | (rows[:, None] == rows)
+    own = labels[rows]
+    are_labelled = (own[:, None] != NONE) & (own != NONE)
+    return np.where(are_labelled, own[:, None] == own, is_near | is_near.T)
+
+
+def thinned(tokens: Tokens, rows: Ints, rng: np.random.Generator) -> Tokens:
+    """The rows with a few of their inner tokens left out."""
+    spans = []
+    for span in map(tokens.span, rows):
+        is_kept = rng.random(len(span)) > _DROPPED_TOKENS
+        is_kept[[0, -1]] = True
+        spans.append(span[is_kept])
+    return tokens.picked(spans)

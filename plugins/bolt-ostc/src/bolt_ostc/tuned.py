@@ -1,0 +1,85 @@
+"""`ostc-tuned`: `ostc-fast`, with a second set of vectors from an encoder tuned to the classes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from torch import Tensor
+
+from bolt_core.arrays import Flags, Floats, Ints
+from bolt_core.training_set import Labelled
+from bolt_encoders.training.sampling import shuffled
+from bolt_encoders.training.tokens import Tokens
+from bolt_encoders.training.top_tuning import TopTuner, class_loss, side_by_side, tuned_encoder
+from bolt_encoders.training.trainer import training
+from bolt_encoders.training.tuned import Tuning
+from bolt_encoders.vectors import rank_within
+from bolt_ostc.fast import OstcFast
+from bolt_ostc.options import TunedSettings
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500
+_TEXTS_IN_AN_OUTLIER = 4
+
+
+class OstcTuned(OstcFast[TunedSettings]):
+    tuning_: Tuning
+
+    def adapt(self, rows: Labelled, templates: Ints) -> Flags:
+        is_tuned_on = ~held_out_rows(rows.labels, templates)
+        candidates = np.flatnonzero(is_tuned_on)
+        # A class at a time, so that a cut for size leaves the small classes whole.
+        order = candidates[np.argsort(rank_within(rows.labels[candidates]), kind="stable")]
+        used = self._tune(rows.take(order))
+        is_tuned_on[order[used:]] = False
+        return np.isin(templates, templates[is_tuned_on])
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        frozen, tuned = self.encoder.encode(texts), self._tuned.encode(texts)
+        return side_by_side(frozen, tuned, self.settings.tuned_share)
+
+    def load(self, folder: Path) -> None:
+        super().load(folder)
+        self._tuned = tuned_encoder(self.encoder, self.tuning_)
+
+    def _tune(self, rows: Labelled) -> int:
+        """Gives how many of the rows it used."""
+        settings, unknown = self.settings, self.n_known_
+        with training(self.encoder, self.seed, "ostc-tuned", settings, rows) as trainer:
+            tuner = TopTuner(self.encoder, settings, rows.texts)
+            rows = rows.take(range(tuner.count))
+            head = tuner.class_head(self.encoder.encode(rows.texts), rows.labels, unknown + 1)
+
+            def loss(members: Ints, rng: np.random.Generator) -> Tensor:
+                count = int(settings.outliers * len(members))
+                texts = [tuner.tokens.span(row) for row in members]
+                texts += [outlier(tuner.tokens, rng) for _ in range(count)]
+                labels = np.concatenate([rows.labels[members], np.full(count, unknown)])
+                return class_loss(head(tuner.model(tuner.tokens.picked(texts))), labels)
+
+            batches = shuffled(len(rows), settings.batch_size)
+            self._tuned = tuner.train(trainer, head, batches, loss)
+        self.tuning_ = self._tuned.tuning
+        self.details["training"] = trainer.report
+        return len(rows)
+
+
+def held_out_rows(labels: Ints, templates: Ints) -> Flags:
+    """Whole templates that tuning must not see, so that they can place the threshold.
+
+    They come evenly from the end of each class, and leave it at least one.
+    """
+    firsts = np.flatnonzero(rank_within(templates) == 0)[::-1]
+    from_end = rank_within(labels[firsts])
+    sizes = np.bincount(labels[firsts])[labels[firsts]]
+    order = np.argsort((from_end + 0.5) / sizes, kind="stable")
+    order = order[from_end[order] < sizes[order] - 1]
+    count = min(_MOST_HELD_OUT, int(np.ceil(_HELD_OUT_SHARE * len(firsts))))
+    return np.isin(templates, templates[firsts[order[:count]]])
+
+
+def outlier(tokens: Tokens, rng: np.random.Generator) -> Ints:
+    """The positions of a text of no class: a few tokens from each of several texts."""
+    spans = [tokens.span(row) for row in rng.integers(len(tokens), size=_TEXTS_IN_AN_OUTLIER)]
+    inner = np.concatenate([span[1:-1] for span in spans])
+    chosen = np.sort(rng.permutation(len(inner))[: len(inner) // len(spans)])
+    return np.concatenate([spans[0][:1], inner[chosen], spans[0][1:][-1:]])

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bolt_core import BoltError, Labelled, TrainingSet, assert_contract, create_method, run
+from bolt_core.building import method_spec
+from bolt_encoders.training.tokens import Tokens
+from bolt_encoders.training.top_tuning import side_by_side
+from bolt_ostc.tuned import held_out_rows, outlier
+from bolt_workflow import Classifier, fit
+
+QUICK = {"learning-rate": 5e-3, "wording": 0}
+
+
+def test_the_last_fifth_of_each_class_is_held_out():
+    labels = np.array([0] * 10 + [1] * 5)
+    assert np.flatnonzero(held_out_rows(labels, np.arange(15))).tolist() == [8, 9, 14]
+
+
+@given(st.lists(st.integers(0, 14), min_size=1, max_size=40))
+def test_held_out_templates_are_whole_and_leave_every_class_one(templates):
+    templates = np.array(templates)
+    labels = templates % 4
+    is_held = held_out_rows(labels, templates)
+    assert not set(templates[is_held]) & set(templates[~is_held])
+    assert set(labels[~is_held]) == set(labels)
+    assert is_held.any() == (len(set(templates)) > len(set(labels)))
+
+
+def test_an_outlier_keeps_the_outer_tokens_and_mixes_the_rest():
+    tokens = Tokens.of([[1, *[word] * 4, 2] for word in range(10, 60)])
+    ids = tokens.ids[outlier(tokens, np.random.default_rng(0))]
+    assert (ids[0], len(ids), ids[-1]) == (1, 6, 2)
+    assert len(set(ids[1:-1])) > 1
+
+
+def test_joined_vectors_weigh_the_two_cosines():
+    joined = side_by_side(np.array([[3.0, 4], [3, 0]]), np.array([[0, 2.0], [0, 7]]), 0.25)
+    assert joined[0] @ joined[1] == pytest.approx(0.75 * 0.6 + 0.25 * 1)
+
+
+def test_it_keeps_the_contract(tiny_transformer, easy_dataset, no_export):
+    assert_contract("ostc-tuned", encoder=tiny_transformer(), dataset=easy_dataset, settings=QUICK)
+
+
+def test_only_rows_that_tuning_never_saw_place_the_threshold(tiny_transformer, no_export):
+    texts = tuple(
+        f"{a} {b}" for a in ("order", "refund") for b in ("late", "my", "card", "help", "now")
+    )
+    method = create_method(method_spec("ostc-tuned"), tiny_transformer(), {"epochs": 1})
+    method.fit(TrainingSet(train=Labelled(texts, np.repeat([0, 1], 5)), n_known=2))
+    assert len(method.known_scores_) == 2
+    assert sorted(method.held_out.truth) == [0, 1]
+    assert method.details["training"]["encoder"]["epochs"] == 1
+
+
+def test_a_fitted_model_opens_and_answers_as_before(
+    tiny_transformer, easy_dataset, no_export, tmp_path
+):
+    train, test = easy_dataset.train, easy_dataset.test
+    options = {"method": "ostc-tuned", "encoder": tiny_transformer(), "out": tmp_path / "model"}
+    fitted = fit(train.texts, train.labels, settings={"tokens": 1000}, **options)
+    answers = Classifier.load(tmp_path / "model").columns(test.texts)
+    assert answers == fitted.columns(test.texts)
+    assert np.mean(np.array(answers["nearest"]) == test.labels) > 0.9
+
+
+def test_with_a_real_encoder_it_rejects_better_than_ostc_fast():
+    fast, tuned = (run("demo", name).metrics["auroc"] for name in ("ostc-fast", "ostc-tuned"))
+    assert tuned > fast
+
+
+def test_it_needs_a_transformer():
+    with pytest.raises(BoltError, match="needs a transformer"):
+        run("demo", "ostc-tuned", encoder="tfidf")
