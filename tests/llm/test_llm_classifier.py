@@ -19,7 +19,7 @@ from bolt_llm.openset.lora import LoraEncoder
 from bolt_llm.openset.specs import DETECTORS
 
 NAMES = [spec.name for spec in DETECTORS]
-QUICK = {"epochs": 25, "patience": None, "learning-rate": 0.01, "batch-size": 32}
+QUICK = {"epochs": 25, "patience": None, "learning-rate": 0.001, "batch-size": 32}
 SPARSE = TrainingSet(
     train=Labelled(("where is my parcel", "refund please", "money back"), np.array([0, 1, 1])),
     n_known=2,

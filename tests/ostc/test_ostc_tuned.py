@@ -13,16 +13,18 @@ from bolt_workflow import Classifier, fit
 QUICK = {"learning-rate": 5e-3, "wording": 0}
 
 
-def test_the_last_fifth_of_each_class_is_held_out():
-    labels = np.array([0] * 10 + [1] * 5)
-    assert np.flatnonzero(held_out_rows(labels, np.arange(15))).tolist() == [8, 9, 14]
+def test_held_out_rows_are_spread_from_odd_to_typical():
+    # Each row shares less with the rest than the one before, and the tenths 2.5 and 7.5 are taken.
+    vectors = np.column_stack([np.ones(10), np.diag(np.arange(10.0))])
+    is_held = held_out_rows(vectors, np.zeros(10, dtype=int), np.arange(10))
+    assert np.flatnonzero(is_held).tolist() == [2, 7]
 
 
 @given(st.lists(st.integers(0, 14), min_size=1, max_size=40))
 def test_held_out_templates_are_whole_and_leave_every_class_one(templates):
     templates = np.array(templates)
     labels = templates % 4
-    is_held = held_out_rows(labels, templates)
+    is_held = held_out_rows(np.eye(15)[templates] + 1, labels, templates)
     assert not set(templates[is_held]) & set(templates[~is_held])
     assert set(labels[~is_held]) == set(labels)
     assert is_held.any() == (len(set(templates)) > len(set(labels)))
@@ -50,8 +52,7 @@ def test_only_rows_that_tuning_never_saw_place_the_threshold(tiny_transformer, n
     )
     method = create_method(method_spec("ostc-tuned"), tiny_transformer(), {"epochs": 1})
     method.fit(TrainingSet(train=Labelled(texts, np.repeat([0, 1], 5)), n_known=2))
-    assert len(method.known_scores_) == 2
-    assert sorted(method.held_out.truth) == [0, 1]
+    assert len(method.known_scores_) == len(method.held_out.truth) == 2
     assert method.details["training"]["encoder"]["epochs"] == 1
 
 

@@ -1,6 +1,7 @@
 """`ostc-tuned`: `ostc-fast`, with a second set of vectors from an encoder tuned to the classes."""
 
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from bolt_encoders.training.tokens import Tokens
 from bolt_encoders.training.top_tuning import TopTuner, class_loss, side_by_side, tuned_encoder
 from bolt_encoders.training.trainer import training
 from bolt_encoders.training.tuned import Tuning
-from bolt_encoders.vectors import rank_within
+from bolt_encoders.vectors import membership, rank_within, unit
 from bolt_ostc.fast import OstcFast
 from bolt_ostc.options import TunedSettings
 
@@ -25,7 +26,7 @@ class OstcTuned(OstcFast[TunedSettings]):
     tuning_: Tuning
 
     def adapt(self, rows: Labelled, templates: Ints) -> Flags:
-        is_tuned_on = ~held_out_rows(rows.labels, templates)
+        is_tuned_on = ~held_out_rows(self.encoder.encode(rows.texts), rows.labels, templates)
         candidates = np.flatnonzero(is_tuned_on)
         # A class at a time, so that a cut for size leaves the small classes whole.
         order = candidates[np.argsort(rank_within(rows.labels[candidates]), kind="stable")]
@@ -63,18 +64,23 @@ class OstcTuned(OstcFast[TunedSettings]):
         return len(rows)
 
 
-def held_out_rows(labels: Ints, templates: Ints) -> Flags:
+def held_out_rows(vectors: Floats, labels: Ints, templates: Ints) -> Flags:
     """Whole templates that tuning must not see, so that they can place the threshold.
 
-    They come evenly from the end of each class, and leave it at least one.
+    They are spread evenly from the least typical of their class to the most. A random few would
+    often be too easy or too hard, and the threshold with them. Every class keeps a template.
     """
-    firsts = np.flatnonzero(rank_within(templates) == 0)[::-1]
-    from_end = rank_within(labels[firsts])
-    sizes = np.bincount(labels[firsts])[labels[firsts]]
-    order = np.argsort((from_end + 0.5) / sizes, kind="stable")
-    order = order[from_end[order] < sizes[order] - 1]
-    count = min(_MOST_HELD_OUT, int(np.ceil(_HELD_OUT_SHARE * len(firsts))))
-    return np.isin(templates, templates[firsts[order[:count]]])
+    firsts = np.flatnonzero(rank_within(templates) == 0)
+    firsts = firsts[np.bincount(labels[firsts])[labels[firsts]] > 1]
+    if not len(firsts):
+        return np.zeros(len(labels), dtype=bool)
+    own, classes = unit(vectors[firsts]), labels[firsts]
+    others = (membership(classes, classes.max() + 1) @ own)[classes] - own
+    order = np.argsort((own * unit(others)).sum(axis=1), kind="stable")
+    count = min(_MOST_HELD_OUT, ceil(_HELD_OUT_SHARE * len(firsts)))
+    chosen = order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
+    chosen = chosen[rank_within(classes[chosen]) < np.bincount(classes)[classes[chosen]] - 1]
+    return np.isin(templates, templates[firsts[chosen]])
 
 
 def outlier(tokens: Tokens, rng: np.random.Generator) -> Ints:

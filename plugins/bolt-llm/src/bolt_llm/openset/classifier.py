@@ -18,7 +18,7 @@ from bolt_encoders.training.transformer import TrainableTransformer
 from bolt_encoders.transformer.encoder import TransformerEncoder
 from bolt_encoders.versions import stage_version
 from bolt_llm.openset.lora import LoraEncoder, LoraTuning
-from bolt_llm.openset.memory import choose_bits
+from bolt_llm.openset.memory import Size, choose_bits
 from bolt_llm.openset.options import ClassifierSettings
 from bolt_ostc.published.tuning_method import examples
 
@@ -69,13 +69,17 @@ def _train(
 ) -> Classifier:
     bits = choose_bits(base.source, base.device, settings.bits)
     start = LoraTuning("cls", rank=settings.lora_rank, alpha=settings.lora_alpha, bits=bits)
+    # At the paper's rate a small model is still at chance when its patience runs out.
+    rate = settings.learning_rate * (
+        1 if Size.of(base.source).is_large else settings.small_model_boost
+    )
     with training(base, seed, "lora", settings, data.train, data.dev) as trainer:
         transformer = TrainableTransformer(LoraEncoder(base, start, MAX_LENGTH))
         head = _Head(transformer.width, data.n_known)
         train_classifier(
             trainer,
             nn.Sequential(transformer, head),
-            Plan.of(settings, warm_up=0.0, weight_decay=0.01),
+            Plan.of(settings, learning_rate=rate, warm_up=0.0, weight_decay=0.01),
             examples(transformer, data.train),
             batch_size=settings.batch_size,
             dev=examples(transformer, data.dev),

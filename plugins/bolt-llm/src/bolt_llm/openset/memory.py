@@ -14,7 +14,7 @@ from bolt_core import BoltError
 from bolt_encoders.transformer.source import ModelSource, hub_errors
 from bolt_llm.openset.options import DEFAULT_MODEL
 
-_QUANTISED_ABOVE = 10**9
+_LARGE_ABOVE = 10**9
 # Four bits, and a float32 scale for every 64 weights.
 _QUANTISED_BYTES = 0.5 + 4 / 64
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -35,6 +35,10 @@ class Size:
         embeddings = model.get_input_embeddings().weight.numel()
         return cls(embeddings, model.num_parameters() - embeddings)
 
+    @property
+    def is_large(self) -> bool:
+        return self.embeddings + self.others > _LARGE_ABOVE
+
     def least_bytes(self, bits: int) -> float:
         return 4 * self.embeddings + (_QUANTISED_BYTES if bits == 4 else 4) * self.others
 
@@ -42,8 +46,7 @@ class Size:
 def choose_bits(source: ModelSource, device: str, wanted: Literal["auto", 4, 32]) -> int:
     """How to hold the frozen weights, or an error if they cannot be held."""
     size = Size.of(source)
-    is_large = size.embeddings + size.others > _QUANTISED_ABOVE
-    bits = (4 if device == "cuda" and is_large else 32) if wanted == "auto" else wanted
+    bits = (4 if device == "cuda" and size.is_large else 32) if wanted == "auto" else wanted
     needed, memory = size.least_bytes(bits), device_memory(device)
     if needed > memory:
         raise BoltError(

@@ -20,6 +20,9 @@ class ClassifierSettings(TrainingSettings):
     learning_rate: float = rate_setting(5e-5)
     batch_size: int = batch_size_setting(16)
     patience: int | None = patience_setting(3)
+    small_model_boost: float = setting(
+        10.0, "Multiplies the learning rate of a model under a billion weights.", above=0
+    )
     lora_rank: int = setting(8, "Rank of the adapters.", at_least=1)
     lora_alpha: int = setting(32, "An adapter's output is scaled by this over the rank.", above=0)
     bits: Literal["auto", 4, 32] = setting(

@@ -5,6 +5,7 @@ from bolt_llm.openset import options
 
 _SHARED_DEPARTURES = (
     "The default model is SmolLM2-135M. BOLT's paper uses -e meta-llama/Llama-3.1-8B-Instruct.",
+    "A model under a billion weights learns at ten times the paper's rate.",
     "The threshold is a quantile of dev scores. BOLT's code takes it from the test scores, as "
     "threshold=test-min-max does.",
 )
