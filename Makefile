@@ -4,7 +4,7 @@ PACKAGES := core datasets $(wildcard plugins/*)
 FOR_RUN := core datasets plugins/bolt-encoders plugins/bolt-ostc plugins/bolt-gcd
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: run setup test lint dist
+.PHONY: run setup test lint dist check-dist
 
 run: .venv/.for-run
 	$(BIN)/bolt run
@@ -23,6 +23,10 @@ lint: setup
 dist: .venv/.created
 	$(INSTALL) build
 	for package in $(PACKAGES); do $(BIN)/python -m build --outdir dist $$package || exit; done
+
+check-dist: dist
+	$(INSTALL) uv
+	$(BIN)/python tests/release/check_installs.py
 
 .venv/.created:
 	$(PYTHON) -m venv .venv
