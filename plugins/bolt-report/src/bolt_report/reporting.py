@@ -1,6 +1,7 @@
 """`report`: reads results, chooses among them and lays them out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from os import PathLike
@@ -110,7 +111,8 @@ def _kept(records: list[Record], name: str, wanted: Sequence[object]) -> list[Re
 
     def matches(value: object, pattern: object) -> bool:
         if isinstance(value, int | float):
-            return str(pattern) in (f"{value:g}", str(value))
+            with suppress(ValueError):
+                return float(str(pattern)) == value
         return value == pattern or fnmatchcase(str(value), str(pattern))
 
     present = {record.get(name) for record in records}
