@@ -163,3 +163,9 @@ def test_beds_figures_match_by_encoder_and_variant(record):
     variants = [paper(access=["unknown-train"]), paper(settings={"best-checkpoint": True})]
     assert len({None, "60.4", *variants}) == 4
     assert paper("rostd", access=["unknown-train"]) is None
+
+
+@pytest.mark.parametrize("written", [".1", "0.10", 0.1])
+def test_a_ratio_is_matched_by_its_value(written, record):
+    runs = [record(lar=0.1), record(lar=0.5)]
+    assert report(runs, lar=written).records == runs[:1]

@@ -94,7 +94,8 @@ def belong_together(rows: Ints, neighbours: Ints, labels: Ints) -> Flags:
     is_near = (neighbours[rows][:, :, None] == rows).any(axis=1) | (rows[:, None] == rows)
     own = labels[rows]
     are_labelled = (own[:, None] != NONE) & (own != NONE)
-    return np.where(are_labelled, own[:, None] == own, is_near | is_near.T)
+    together: Flags = np.where(are_labelled, own[:, None] == own, is_near | is_near.T)
+    return together
 
 
 def thinned(tokens: Tokens, rows: Ints, rng: np.random.Generator) -> Tokens:

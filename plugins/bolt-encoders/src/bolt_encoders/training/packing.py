@@ -75,7 +75,7 @@ class Packing:
         slots = on_device(self.slots.ravel(), output.last_hidden_state.device)
 
         def padded(states: Tensor) -> Tensor:
-            return states.flatten(0, 1).index_select(0, slots).unflatten(0, self.slots.shape)
+            return states.flatten(0, 1).index_select(0, slots).view(*self.slots.shape, -1)
 
         output.last_hidden_state = padded(output.last_hidden_state)
         if output.hidden_states is not None:
