@@ -1,8 +1,5 @@
 """`gcd-tuned`: `gcd-fast`, then an encoder tuned to its neighbours, then `gcd-fast` again."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 from torch import Tensor
 
@@ -14,14 +11,9 @@ from bolt_encoders.training.losses import contrastive
 from bolt_encoders.training.sampling import shuffled
 from bolt_encoders.training.tensors import on_device
 from bolt_encoders.training.tokens import Tokens
-from bolt_encoders.training.top_tuning import (
-    TopTuner,
-    class_loss,
-    side_by_side,
-    tuned_encoder,
-)
+from bolt_encoders.training.top_tuning import TopTuner, TwoEncoders, class_loss
 from bolt_encoders.training.trainer import training
-from bolt_encoders.training.tuned import Tuning, as_transformer
+from bolt_encoders.training.tuned import as_transformer
 from bolt_gcd.fast import GcdFast, pool
 from bolt_gcd.options import TunedSettings
 from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
@@ -29,8 +21,8 @@ from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
 _TEMPERATURE, _WEIGHT_OF_LABELS, _DROPPED_TOKENS = 0.07, 2.0, 0.15
 
 
-class GcdTuned(GcdFast[TunedSettings]):
-    tuning_: Tuning
+class GcdTuned(TwoEncoders, GcdFast[TunedSettings]):
+    settings: TunedSettings
 
     def fit(self, data: TrainingSet) -> None:
         as_transformer(self.encoder)
@@ -44,14 +36,6 @@ class GcdTuned(GcdFast[TunedSettings]):
         shuffled_texts = [texts[row] for row in order]
         self._tune(shuffled_texts, frozen[order], labels[order], smoothed[order], count)
         self.cluster(texts, self.embed(texts), labels, count, rng)
-
-    def embed(self, texts: Sequence[str]) -> Floats:
-        frozen, tuned = self.encoder.encode(texts), self._tuned.encode(texts)
-        return side_by_side(frozen, tuned, self.settings.tuned_share)
-
-    def load(self, folder: Path) -> None:
-        super().load(folder)
-        self._tuned = tuned_encoder(self.encoder, self.tuning_)
 
     def _tune(
         self, texts: list[str], frozen: Floats, labels: Ints, smoothed: Floats, count: int
@@ -84,8 +68,7 @@ class GcdTuned(GcdFast[TunedSettings]):
                 epoch = shuffled(rows, settings.batch_size)(rng)
                 return epoch[: -(-len(epoch) // 4)]
 
-            self._tuned = tuner.train(trainer, head, batches, loss)
-        self.tuning_ = self._tuned.tuning
+            self.adopt(tuner.train(trainer, head, batches, loss))
         self.details["training"] = trainer.report
 
 

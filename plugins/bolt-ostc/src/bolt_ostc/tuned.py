@@ -1,8 +1,6 @@
 """`ostc-tuned`: `ostc-fast`, with a second set of vectors from an encoder tuned to the classes."""
 
-from collections.abc import Sequence
 from math import ceil
-from pathlib import Path
 
 import numpy as np
 from torch import Tensor
@@ -11,9 +9,8 @@ from bolt_core.arrays import Flags, Floats, Ints
 from bolt_core.training_set import Labelled
 from bolt_encoders.training.sampling import shuffled
 from bolt_encoders.training.tokens import Tokens
-from bolt_encoders.training.top_tuning import TopTuner, class_loss, side_by_side, tuned_encoder
+from bolt_encoders.training.top_tuning import TopTuner, TwoEncoders, class_loss
 from bolt_encoders.training.trainer import training
-from bolt_encoders.training.tuned import Tuning
 from bolt_encoders.vectors import membership, rank_within, unit
 from bolt_ostc.fast import OstcFast
 from bolt_ostc.options import TunedSettings
@@ -22,8 +19,8 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500
 _TEXTS_IN_AN_OUTLIER = 4
 
 
-class OstcTuned(OstcFast[TunedSettings]):
-    tuning_: Tuning
+class OstcTuned(TwoEncoders, OstcFast[TunedSettings]):
+    settings: TunedSettings
 
     def adapt(self, rows: Labelled, templates: Ints) -> Flags:
         is_tuned_on = ~held_out_rows(self.encoder.encode(rows.texts), rows.labels, templates)
@@ -33,14 +30,6 @@ class OstcTuned(OstcFast[TunedSettings]):
         used = self._tune(rows.take(order))
         is_tuned_on[order[used:]] = False
         return np.isin(templates, templates[is_tuned_on])
-
-    def embed(self, texts: Sequence[str]) -> Floats:
-        frozen, tuned = self.encoder.encode(texts), self._tuned.encode(texts)
-        return side_by_side(frozen, tuned, self.settings.tuned_share)
-
-    def load(self, folder: Path) -> None:
-        super().load(folder)
-        self._tuned = tuned_encoder(self.encoder, self.tuning_)
 
     def _tune(self, rows: Labelled) -> int:
         """Gives how many of the rows it used."""
@@ -58,8 +47,7 @@ class OstcTuned(OstcFast[TunedSettings]):
                 return class_loss(head(tuner.model(tuner.tokens.picked(texts))), labels)
 
             batches = shuffled(len(rows), settings.batch_size)
-            self._tuned = tuner.train(trainer, head, batches, loss)
-        self.tuning_ = self._tuned.tuning
+            self.adopt(tuner.train(trainer, head, batches, loss))
         self.details["training"] = trainer.report
         return len(rows)
 

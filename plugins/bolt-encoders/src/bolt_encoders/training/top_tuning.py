@@ -1,7 +1,9 @@
 """How our own methods tune an encoder: its top blocks, briefly, and beside the frozen one."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import ceil
+from typing import Any
 
 import numpy as np
 import torch
@@ -74,6 +76,26 @@ class TopTuner:
         )
         trainer.train(stage)
         return self.model.tuned()
+
+
+class TwoEncoders:
+    """For a method with `TopTuningSettings`, whose `embed` joins a tuned encoder to its own."""
+
+    encoder: AnyEncoder
+    settings: Any
+    tuning_: Tuning
+
+    def adopt(self, tuned: TunedEncoder) -> None:
+        self._tuned, self.tuning_ = tuned, tuned.tuning
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        frozen, tuned = self.encoder.encode(texts), self._tuned.encode(texts)
+        return side_by_side(frozen, tuned, self.settings.tuned_share)
+
+    @cached_property
+    def _tuned(self) -> TunedEncoder:
+        """A loaded method has only the weights."""
+        return tuned_encoder(self.encoder, self.tuning_)
 
 
 def class_loss(cosines: Tensor, labels: Ints) -> Tensor:
