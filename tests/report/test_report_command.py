@@ -39,6 +39,7 @@ def test_an_export_keeps_datasets_apart_and_replaces_none(record, tmp_path):
     lines = exported(record(dataset=name) for name in names).splitlines()
     short = ["train.csv", "train.csv (2)", "splits", "banking (2)", "banking"]
     assert [json.loads(line)["dataset"] for line in lines] == short
+    (tmp_path / "my.jsonl").write_text('{"text": "hello", "label": "greeting"}\n')
     with pytest.raises(BoltError, match="would be lost"):
         export_results([record(dataset=str(tmp_path / "my.jsonl"))], tmp_path / "my.jsonl")
 

@@ -76,7 +76,7 @@ def test_promotion_never_replaces_an_input(make_discovery, inputs, sheet):
         promote(folder, **inputs)
     sheet.decide(folder, (2, "accept", "", "", ""))
     for changed, message in (
-        ({"out": inputs["model"]}, "would change"),
+        ({"out": inputs["model"]}, "also the input"),
         ({"training_out": folder / "decisions.csv"}, "would change"),
         ({"training_out": inputs["labeled"]}, "also the input"),
         ({"labeled": {"text": ["a", "b"], "label": ["billing", "x"]}}, "no rows of 'delivery'"),

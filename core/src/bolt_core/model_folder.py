@@ -12,13 +12,13 @@ from bolt_core.building import create_encoder, create_method
 from bolt_core.digest import checksum, content_key
 from bolt_core.errors import BoltError, first_line
 from bolt_core.method import AnyMethod
+from bolt_core.outputs import Inputs, check_folder
 from bolt_core.registry import installed
 from bolt_core.result import plain_json
 from bolt_core.specs import MethodSpec
 
 MODEL_FORMAT = 1
 MANIFEST = "model.json"
-FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True)
@@ -31,23 +31,13 @@ class SavedModel:
     notes: Mapping[str, Any] = field(default_factory=dict)
 
 
-def check_replaceable(folder: Path) -> None:
+def check_replaceable(folder: Path, inputs: Inputs = ()) -> None:
     """Refuse a path that holds anything but a model, since saving replaces it whole."""
-    if str(folder) == "-":
-        raise BoltError("A model is a folder, and cannot go to standard output.")
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise BoltError(f"{folder} is a file, and a model is a folder. Choose another path.")
     try:
         ours = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["files"]}
     except (OSError, ValueError, KeyError, TypeError):
         ours = set()
-    if others := sorted(set(_files(folder)) - ours - FILE_BROWSER_LITTER):
-        raise BoltError(
-            f"{folder} holds {others[0]}, which is not part of a BOLT model and would be lost. "
-            "Choose another folder."
-        )
+    check_folder(folder, ours, inputs)
 
 
 def save_model(model: SavedModel, folder: Path) -> None:

@@ -9,6 +9,7 @@ from typing import get_args
 from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError, unknown_name
 from bolt_core.hookspecs import HOOK_API
+from bolt_core.outputs import check_place
 from bolt_core.registry import installed
 from bolt_core.specs import Task
 
@@ -33,6 +34,7 @@ def new_plugin(name: str, folder: str | PathLike[str] | None = None, task: str =
     target = Path(folder or f"bolt-{name}")
     if target.exists():
         raise BoltError(f"{target} already exists. Choose another folder with --out.")
+    check_place(target)
 
     module = f"bolt_{name.replace('-', '_')}"
     words = {

@@ -20,6 +20,7 @@ from safetensors.numpy import save as serialise
 from bolt_core.atomic import atomic_path
 from bolt_core.digest import content_key
 from bolt_core.errors import BoltError
+from bolt_core.outputs import Inputs, check_file, check_place
 from bolt_core.predictions import ClusterPrediction, OpenSetPrediction, Outcome
 from bolt_core.result import RESULT_FORMAT
 from bolt_core.specs import Task
@@ -29,6 +30,7 @@ logger = logging.getLogger("bolt")
 #: `Result.as_dict()` and more. Its "status" is "done", "failed" or "missing".
 Record = dict[str, Any]
 
+_LONGEST_RECORD_BYTES = 1 << 24
 _NUMBER = (int, float)
 _REQUIRED: dict[str, Any] = {
     **dict.fromkeys(("task", "dataset", "method", "encoder"), str),
@@ -64,6 +66,7 @@ class Store:
 
     def expect(self, outlines: list[Record]) -> None:
         """Note which cells were asked for, so that a report can say which never ran."""
+        check_place(self.folder / "plans")
         missing = ({**outline, "status": "missing"} for outline in outlines)
         name = content_key([outline["cell"] for outline in outlines])
         _write(self.folder / "plans" / f"{name}.jsonl", _json_lines(missing).encode())
@@ -127,10 +130,27 @@ def read_results(*sources: str | PathLike[str]) -> list[Record]:
 
 
 def export_results(records: Iterable[Record], file: str | PathLike[str]) -> None:
-    records = list(records)
-    if Path(file).resolve() in {Path(each["dataset"]).expanduser().resolve() for each in records}:
-        raise BoltError(f"{file} is a dataset of these results, and would be lost. Choose another.")
-    _write(Path(file), exported(records).encode())
+    _write(check_export(file), exported(records).encode())
+
+
+def check_export(file: str | PathLike[str], inputs: Inputs = (), heading: str = "") -> Path:
+    """Refuse to replace a file unless it starts with a result, or with the line `heading`.
+
+    Results name their datasets by paths that may no longer hold, so the file itself must tell.
+    """
+    path = check_file(file, inputs)
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as lines:
+            first = lines.readline(_LONGEST_RECORD_BYTES)
+        try:
+            if not heading or first.strip() != heading.encode("utf-8", "replace").strip():
+                _checked(_parsed(first, path), path)
+        except _DamagedError:
+            raise BoltError(
+                f"{path} holds something other than results, which would be lost. "
+                "Choose another name."
+            ) from None
+    return path
 
 
 def exported(records: Iterable[Record]) -> str:

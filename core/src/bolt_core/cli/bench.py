@@ -10,10 +10,11 @@ from typer import Argument, Exit, Option
 
 from bolt_core.benchmark import sweep
 from bolt_core.benchmark.grid import PRESETS
-from bolt_core.benchmark.store import Record, Store, export_results
+from bolt_core.benchmark.store import Record, Store, check_export, export_results
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_wide_table
 from bolt_core.errors import BoltError
+from bolt_core.outputs import RESULT_FOLDERS
 
 _SOME_FAILED = 1
 
@@ -67,6 +68,8 @@ def bench(
     """
     if export and export.suffix != ".jsonl":
         raise BoltError(f"--export writes JSON Lines, so end its name in .jsonl, unlike {export}.")
+    if export:
+        check_export(export, [out / name for name in RESULT_FOLDERS])
     records = sweep.bench(
         grid,
         out=out,

@@ -1,8 +1,7 @@
 """Writes a table a batch at a time, all or nothing."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,6 +9,7 @@ from typing import Any
 
 from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError
+from bolt_core.outputs import Inputs, check_file
 from bolt_datasets.columns import Columns
 from bolt_datasets.writing.text_files import standard_output
 
@@ -39,9 +39,7 @@ class TableWriter:
 
 
 @contextmanager
-def table_writer(
-    path: str | PathLike[str], *, inputs: Sequence[Path | None] = ()
-) -> Iterator[TableWriter]:
+def table_writer(path: str | PathLike[str], *, inputs: Inputs = ()) -> Iterator[TableWriter]:
     """Write the format that `path`'s suffix names; "-" is CSV on standard output.
 
     The file appears only if the block ends well. It may not be one of `inputs`, where None
@@ -50,11 +48,7 @@ def table_writer(
     if fspath(path) == "-":
         yield TableWriter(standard_output())
         return
-    target = Path(path).expanduser()
-    if target.is_dir():
-        raise BoltError(f"{target} is a folder. Give a file name, such as {target / 'out.csv'}.")
-    if any(_is_same_file(target.resolve(), each) for each in inputs):
-        raise BoltError(f"{target} is also the input. Choose another name for the output.")
+    target = check_file(path, inputs)
     suffix = target.suffix.lower()
     if suffix not in _FORMATS:
         raise BoltError(f"Cannot write {target}: end its name in one of {', '.join(_FORMATS)}.")
@@ -62,12 +56,6 @@ def table_writer(
     open_format = resolve_name(f"{__package__}.{_FORMATS[suffix]}")
     with atomic_path(target) as draft, open_format(draft, suffix) as append:
         yield TableWriter(append)
-
-
-def _is_same_file(target: Path, source: Path | None) -> bool:
-    with suppress(OSError):
-        return os.path.samestat(target.stat(), os.fstat(0) if source is None else source.stat())
-    return False
 
 
 def _plain(values: Any) -> list[Any]:

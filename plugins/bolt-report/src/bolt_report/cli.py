@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bolt_core.benchmark.store import Store
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_wide_table, printable
 from bolt_core.errors import BoltError
@@ -41,8 +40,6 @@ def report(
     """Show results as leaderboards, beside the published figures. Separate values with commas."""
     if json and (out or format):
         raise BoltError("--json prints the rows of the CSV. Leave out --out and --format.")
-    if out and any(_is_read(out.resolve(), source.resolve()) for source in sources):
-        raise BoltError(f"{out} is a source of this report, and would be lost. Choose another.")
     filters = {"task": task, "dataset": dataset, "method": method, "encoder": encoder}
     filters |= {"kcr": kcr, "lar": lar, "fold": fold}
     made = reporting.report(
@@ -65,11 +62,6 @@ def report(
             keys = 2 if each.header[0] == "#" else 1
             print_wide_table(each.header, each.rows, each.title, keys)
             print(*(f"  {printable(note)}\n" for note in each.notes), sep="")
-
-
-def _is_read(file: Path, source: Path) -> bool:
-    is_in_folder = file in source.glob("*.jsonl") and not Store(source).records()
-    return file == source or is_in_folder
 
 
 def _listed(given: str) -> list[str]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from bolt_core.atomic import atomic_path
-from bolt_core.benchmark.store import Record, exported, read_results
+from bolt_core.benchmark.store import Record, Store, check_export, exported, read_results
 from bolt_core.errors import BoltError, unknown_name
+from bolt_core.outputs import check_file
 from bolt_report import comparisons, standings, text_formats
 from bolt_report.board import Board, boards
 from bolt_report.entries import Entry
@@ -34,6 +35,7 @@ class Report:
     boards: Sequence[Board]
     table_names: Sequence[str]
     baseline: str | None
+    files_read: Sequence[Path] = ()
 
     def tables(self, board: Board) -> Iterator[Table]:
         order = [*board.ranked, *board.unranked]
@@ -73,6 +75,11 @@ class Report:
         if path.is_dir() or (format is None and path.suffix.lower() not in FORMATS):
             raise BoltError(f"Name a file that ends in one of {', '.join(FORMATS)}, not {path}.")
         text = self.render(format or FORMATS[path.suffix.lower()])
+        # No dataset has the suffix of a document. Any other file must be an earlier report.
+        if path.suffix.lower() in (".md", ".tex", ".html"):
+            path = check_file(path, self.files_read)
+        else:
+            path = check_export(path, self.files_read, heading=text.partition("\n")[0])
         with atomic_path(path) as draft:
             draft.write_bytes(text.encode("utf-8", "replace"))
 
@@ -103,7 +110,17 @@ def report(
     _check_names("metric", metrics, {name for board in found for name in board.metrics})
     names = {entry.label for board in found for entry in board.entries}
     _check_names("baseline", [baseline] if baseline else [], names | {r["method"] for r in records})
-    return Report(records, found, tables or list(TABLES), baseline)
+    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    files = [file for path in paths for file in _exports_in(path)]
+    return Report(records, found, tables or list(TABLES), baseline, files)
+
+
+def _exports_in(source: Path) -> list[Path]:
+    """The JSON Lines files that are read for a source."""
+    if source.is_file():
+        return [source]
+    files = list(source.glob("*.jsonl"))
+    return [] if files and Store(source).records() else files
 
 
 def _kept(records: list[Record], name: str, wanted: Sequence[object]) -> list[Record]:

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any, overload
 
-from bolt_core.errors import BoltError
 from bolt_core.progress import progress
 from bolt_datasets import Table, TableSource, add_columns, open_table, table_writer
 from bolt_workflow.classifier import Classifier
@@ -58,10 +56,6 @@ def predict(
     table = open_table(data, text_column=text_column)
     if out is None:
         return as_records(predicted_batches(classifier, table, top_k), like=data)
-    if not isinstance(model, Classifier) and str(out) != "-":
-        target, folder = (Path(path).expanduser().resolve() for path in (out, model))
-        if target.is_relative_to(folder):
-            raise BoltError(f"{out} is inside the model's folder. Write the output somewhere else.")
     rows = unknown = 0
     with table_writer(out, inputs=[table.path]) as writer:
         for columns in predicted_batches(classifier, table, top_k):

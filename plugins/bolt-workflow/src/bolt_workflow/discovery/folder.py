@@ -14,7 +14,7 @@ from bolt_core.arrays import Flags, Ints
 from bolt_core.atomic import atomic_path
 from bolt_core.digest import checksum
 from bolt_core.errors import BoltError
-from bolt_core.model_folder import FILE_BROWSER_LITTER
+from bolt_core.outputs import Inputs, check_folder
 from bolt_core.predictions import NONE
 from bolt_datasets import Table, add_columns, table_writer
 from bolt_workflow.discovery.clusters import Cluster
@@ -120,19 +120,12 @@ class Discovery:
             raise BoltError(f"{self.table.name} changed while it was being read. Run again.")
 
 
-def check_destination(folder: Path, inputs: list[Path | None], previous: str | None) -> None:
+def check_destination(folder: Path, inputs: Inputs, previous: str | None) -> None:
     """Refuse a path that holds an input, or anything but an earlier, unreviewed discovery."""
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise BoltError(f"{folder} is a file, and a discovery is a folder. Choose another path.")
-    if any(path and path.resolve().is_relative_to(folder.resolve()) for path in inputs):
-        raise BoltError(f"{folder} holds an input file. Choose another folder for the output.")
     ours = (
         {SUMMARY, ASSIGNMENTS, CLUSTERS, DECISIONS, PAGE} if (folder / SUMMARY).is_file() else set()
     )
-    if others := sorted({path.name for path in folder.iterdir()} - ours - FILE_BROWSER_LITTER):
-        raise BoltError(f"{folder} holds {others[0]}, which would be lost. Choose another folder.")
+    check_folder(folder, ours, inputs)
     if (folder / DECISIONS).exists() and _holds_decisions(StoredDiscovery.open(folder), previous):
         raise BoltError(
             f"{folder} holds review decisions, which would be lost. Choose another folder, "

@@ -1,14 +1,19 @@
 """`promote`: the next classifier, from a reviewed discovery."""
 
+import json
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from os import PathLike
 from pathlib import Path
 
+from bolt_core.atomic import atomic_path
+from bolt_core.digest import checksum
 from bolt_core.errors import BoltError
-from bolt_core.model_folder import check_replaceable
+from bolt_core.model_folder import MANIFEST, check_replaceable
+from bolt_core.outputs import check_file
 from bolt_datasets import TableSource, open_table, table_writer
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.discovery.stored import StoredDiscovery
@@ -16,6 +21,8 @@ from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.fitting import fit
 from bolt_workflow.promotion.comparing import Change, changes, cross_validated
 from bolt_workflow.promotion.training_file import TrainingFile
+
+_TRAINING_CHECKSUM = "training_file_checksum"
 
 
 @dataclass(frozen=True)
@@ -48,25 +55,26 @@ def promote(
     """
     discovery, old = StoredDiscovery.open(folder), Classifier.load(model)
     target = Path(out).expanduser()
-    if training_out is None:
-        training_out = f"{target.resolve()}-training.csv"
-        if Path(training_out).exists() and not target.exists():
-            raise BoltError(f"{training_out} would be lost. Name a file with --training-out.")
-    training_path = Path(training_out).expanduser()
-    _check_outputs(target, training_path, [Path(model).expanduser(), discovery.folder])
+    kept = [Path(model).expanduser(), discovery.folder]
+    check_replaceable(target, kept)
     read = partial(open_table, text_column=text_column, label_column=label_column)
     table = read(labeled, labels="required")
     test_table = None if test is None else read(test, labels="required")
     test_rows = None if test_table is None else test_table.read()
+    training_path = check_file(
+        training_out or f"{target.resolve()}-training.csv",
+        [*kept, target, table.path, (test_table or table).path],
+    )
+    _check_unedited(training_path, target)
 
     rows = TrainingFile.enlarge(table, discovery)
     given = slice(rows.first_added)
     before = read_examples(rows.texts[given], rows.labels[given], unknown_label=unknown_label)
     _check_same_data(old, before, table.name)
     like = old.model.method
-    inputs = [table.path, (test_table or table).path]
-    with table_writer(training_path, inputs=inputs) as writer:
-        writer.write(rows.columns)
+    with atomic_path(training_path) as draft:
+        with table_writer(draft) as writer:
+            writer.write(rows.columns)
         new = fit(
             rows.texts,
             rows.labels,
@@ -84,6 +92,10 @@ def promote(
             texts = list(compress(test_rows.texts, test_rows.labels))
             answers = [each.columns(texts)["prediction"] for each in (old, new)]
             compared = changes(new.classes, list(filter(None, test_rows.labels)), *answers)
+        notes = {**new.model.notes, _TRAINING_CHECKSUM: checksum(draft)}
+        new = Classifier(replace(new.model, notes=notes))
+        # The user may have edited the file during the fit.
+        _check_unedited(training_path, target)
         new.save(target)
     return Promotion(
         new,
@@ -94,12 +106,18 @@ def promote(
     )
 
 
-def _check_outputs(out: Path, training: Path, kept: list[Path]) -> None:
-    for path, folders in ((out, kept), (training, [*kept, out])):
-        for folder in folders:
-            if path.resolve().is_relative_to(folder.resolve()):
-                raise BoltError(f"Writing {path} would change {folder}. Choose a path outside it.")
-    check_replaceable(out)
+def _check_unedited(training: Path, model: Path) -> None:
+    """Refuse to replace any file but the one that was written with `model`, as it was then."""
+    if not training.exists() or not training.stat().st_size:
+        return
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        notes = json.loads((model / MANIFEST).read_bytes())["notes"]
+        if notes[_TRAINING_CHECKSUM] == checksum(training):
+            return
+    raise BoltError(
+        f"{training} was edited, or was not written with {model}, and its rows would be lost. "
+        "Move it, or name a new file with --training-out."
+    )
 
 
 def _check_same_data(old: Classifier, examples: Examples, source: str) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError, unknown_name
 from bolt_datasets import open_table, table_writer
 from bolt_datasets.cells import tidy
@@ -105,7 +106,7 @@ class Decisions:
             return
         names = dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])
         columns = {name: [row.get(name, "") for row in rows] for name in names}
-        with table_writer(self.path) as writer:
+        with atomic_path(self.path) as draft, table_writer(draft) as writer:
             writer.write({**columns, "format": [DECISIONS_FORMAT] * len(rows)})
 
     def _read(self) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from os import PathLike
 from secrets import token_urlsafe
 
-from bolt_workflow.discovery.stored import StoredDiscovery
+from bolt_core.atomic import is_protected
+from bolt_workflow.discovery.stored import PAGE, StoredDiscovery
 from bolt_workflow.reviewing.decisions import Decisions
 from bolt_workflow.reviewing.page import write_static_page
 from bolt_workflow.reviewing.session import Session
@@ -27,4 +28,5 @@ def review(
         app = review_app(Session(discovery), token)
         on_ready(f"{hosting.url_of(listener)}/#{token}")
         hosting.run(app, listener)
-    write_static_page(StoredDiscovery.open(folder))
+    if not any(map(is_protected, (discovery.folder, discovery.folder / PAGE))):
+        write_static_page(StoredDiscovery.open(folder))
