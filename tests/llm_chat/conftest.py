@@ -1,4 +1,5 @@
 import json
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -39,14 +40,35 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write((content if isinstance(content, str) else json.dumps(content)).encode())
 
+    def do_CONNECT(self):
+        self.server.requests.append((self.headers, None))
+        self.send_error(502)
+
     def log_message(self, *_):
         pass
+
+
+@contextmanager
+def serving():
+    with FakeEndpoint() as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture
 def endpoint(empty_cache, monkeypatch):
     monkeypatch.delenv("BOLT_LLM_KEY", raising=False)
-    with FakeEndpoint() as server:
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving() as server:
         yield server
-        server.shutdown()
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    """A second server, which every proxy variable names."""
+    with serving() as server:
+        for name in ("http_proxy", "https_proxy", "all_proxy"):
+            monkeypatch.setenv(name, server.url.removesuffix("/v1"))
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        yield server

@@ -1,6 +1,7 @@
 import json
 import logging
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from bolt_core.protocol import Protocol, make_split
 from bolt_encoders.training.loop import Loop
 from bolt_encoders.training.trainer import Trainer
 from bolt_gcd.published.clustering import Clustering
+from bolt_gcd.published.method import PretrainedMethod
 from bolt_llm.discovery import alup, loop
 
 BOTH = pytest.mark.parametrize("name", ["loop", "alup"])
@@ -144,6 +146,28 @@ def test_a_rerun_is_free_and_a_result_replays_without_the_llm(name, score, endpo
     file.write_text(line.replace('"rounds": ["', '"rounds": ["9999'))
     with pytest.raises(BoltError, match="damaged"):
         score(name, **replaying)
+
+
+@BOTH
+def test_a_transcript_of_the_first_release_is_found_and_read_whole(name, mirror, monkeypatch):
+    file = Path(__file__).parents[2] / "results/published-runs.jsonl"
+    stored = next(
+        record["details"]
+        for record in map(json.loads, file.read_text().splitlines())
+        if (record["method"], record["encoder"], record["fold"]) == (name, "minilm", 0)
+    )
+    transcript = stored["llm-transcript"]
+
+    def replay_without_training(method, data):
+        method.adviser.plan(0, options=len(transcript["rounds"][0].split(",")[0].split()) - 2)
+        for _ in transcript["rounds"]:
+            method.adviser.consult([], None)
+        assert method.adviser.conclude()["llm-transcript"] == transcript
+        raise StopIteration
+
+    monkeypatch.setattr(PretrainedMethod, "fit", replay_without_training)
+    with pytest.raises(StopIteration):
+        run("mcid", name, encoder="minilm", kcr=0.5, lar=0.1, settings={"replay": str(file)})
 
 
 @BOTH

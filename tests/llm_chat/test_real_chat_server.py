@@ -30,7 +30,7 @@ def server_url():
 
 @pytest.mark.parametrize("name", ["loop", "alup"])
 def test_a_result_names_the_served_model(name, server_url, tiny_transformer, no_export):
-    llm = {"llm": MODEL, "llm-url": server_url, "llm-budget": 2, "llm-max-tokens": 5}
+    llm = {"llm": MODEL, "llm-url": server_url, "llm-budget": 2}
     settings = {"epochs": 1, "restarts": 1, "llm-timeout": 300, **llm}
     result = run("demo", name, encoder=tiny_transformer(), lar=0.5, settings=settings)
     details = result.details

@@ -9,28 +9,28 @@ from bolt_core.digest import content_key
 from bolt_core.errors import BoltError
 from bolt_llm.chat.messages import Answer, Prompt
 
-_KIND = "llm"
+_KIND, _FORMAT = "llm", 2
 
 
 class AnswerCache:
     """One model's answers. Each is written as it comes, so that a failed run loses none."""
 
     def __init__(self, *identity: object) -> None:
-        self._key = content_key(*identity)
+        self._key = content_key(_FORMAT, *identity)
 
     def get(self, prompts: list[Prompt]) -> dict[Prompt, Answer]:
-        query = "SELECT text, prompt_tokens, answer_tokens FROM answers WHERE prompt = ?"
+        query = "SELECT text, prompt_tokens, answer_tokens, cut_off FROM answers WHERE prompt = ?"
         with self._database() as database:
             found = {p: database.execute(query, [content_key(p)]).fetchone() for p in prompts}
-        return {
-            p: Answer(row[0], row[1], row[2], is_cached=True) for p, row in found.items() if row
-        }
+        return {p: Answer(*row).repeated() for p, row in found.items() if row}
 
     def put(self, prompt: Prompt, answer: Answer) -> None:
         text = answer.text.encode(errors="replace").decode()
-        row = (content_key(prompt), text, answer.prompt_tokens, answer.answer_tokens)
+        row = (text, answer.prompt_tokens, answer.answer_tokens, answer.is_cut_off)
         with self._database() as database:
-            database.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?)", row)
+            database.execute(
+                "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?)", (content_key(prompt), *row)
+            )
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -41,7 +41,7 @@ class AnswerCache:
                 database.execute("PRAGMA synchronous = OFF")
                 database.execute(
                     "CREATE TABLE IF NOT EXISTS answers "
-                    "(prompt TEXT PRIMARY KEY, text TEXT, prompt_tokens INT, answer_tokens INT)"
+                    "(prompt TEXT PRIMARY KEY, text TEXT, prompt_tokens, answer_tokens, cut_off)"
                 )
                 yield database
         except sqlite3.DatabaseError as error:

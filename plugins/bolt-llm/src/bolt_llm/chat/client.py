@@ -50,11 +50,13 @@ class Chat:
                 def keep(prompt: Prompt, answer: Answer) -> None:
                     answers[prompt] = answer
                     # An empty answer may be a passing fault, so the next run asks again.
-                    if answer.text.strip():
+                    if answer.text.strip() or answer.is_cut_off:
                         self._cache.put(prompt, answer)
                     advance(1)
 
                 self._model.answer(missing, keep)
+        if cut_off := sum(answer.is_cut_off for answer in answers.values()):
+            logger.warning("%d answers were cut off, and go unused. Raise max-tokens.", cut_off)
         first_places = {prompt: place for place, prompt in reversed(list(enumerate(prompts)))}
         return [
             answers[prompt] if first_places[prompt] == place else answers[prompt].repeated()

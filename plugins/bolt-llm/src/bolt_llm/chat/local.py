@@ -1,11 +1,13 @@
 """Runs a chat model in this process, with no server."""
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.attention import sdpa_kernel
@@ -69,15 +71,20 @@ class LocalModel:
 
     def _generate(self, prompts: Sequence[Prompt]) -> list[Answer]:
         tokenizer = self._tokenizer
-        tokens = tokenizer.apply_chat_template(
+        chats = tokenizer.apply_chat_template(
             [[{"role": "user", "content": prompt.text}] for prompt in prompts],
             add_generation_prompt=True,
             enable_thinking=False,
-            return_dict=True,
-        )["input_ids"]
+            tokenize=False,
+        )
+        # Some templates always begin the model's reasoning, whose first word would be the choice.
+        chats = [re.sub(r"<think>\s*\Z", "<think>\n\n</think>\n\n", chat) for chat in chats]
+        tokens = tokenizer(chats, add_special_tokens=False)["input_ids"]
         lengths = [len(ids) for ids in tokens]
         width = max(lengths)
-        longest = self._settings.llm_max_tokens or _LONGEST_ANSWER
+        # A choice takes at most a token for each character, a leading space and its end.
+        longest_choice = max((len(c) + 2 for prompt in prompts for c in prompt.choices), default=0)
+        longest = longest_choice or self._settings.llm_max_tokens or _LONGEST_ANSWER
         limit = getattr(self._model.config, "max_position_embeddings", None)
         if limit and width + longest > limit:
             raise BoltError(
@@ -95,13 +102,12 @@ class LocalModel:
                 pad_token_id=tokenizer.pad_token_id,
                 **(self._only_choices(prompts, width) if prompts[0].choices else {}),
             )[:, width:].tolist()
+        ends = {tokenizer.eos_token_id, *np.ravel(self._model.generation_config.eos_token_id)}
+        replies = [list(takewhile(lambda id_: id_ not in ends, ids)) for ids in written]
+        # Special tokens stay, since some models mark their reasoning with them.
         return [
-            Answer(
-                tokenizer.decode(ids, skip_special_tokens=True),
-                prompt_tokens=length,
-                answer_tokens=len(ids) - ids.count(tokenizer.eos_token_id),
-            )
-            for ids, length in zip(written, lengths, strict=True)
+            Answer(tokenizer.decode(ids), length, len(ids), is_cut_off=len(ids) == longest)
+            for ids, length in zip(replies, lengths, strict=True)
         ]
 
     @torch.no_grad()

@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass, replace
 
 _MOST_CHARACTERS = 1_000
-_THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
+_THINK = r"(?:think|thinking|thought)[>\]]"
+# Many chat templates write the opening tag themselves, so that a reply has only the closing one.
+_REASONING = re.compile(rf"\A.*[<\[]/{_THINK}|[<\[]{_THINK}.*", re.DOTALL | re.IGNORECASE)
 _QUOTATION = re.compile(r'"[^"]*(?:"|$)')
 
 
@@ -19,15 +21,18 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Answer:
+    """A model's reply. One that `is_cut_off` reached the limit on tokens before it ended."""
+
     text: str
     prompt_tokens: int = 0
     answer_tokens: int = 0
+    is_cut_off: bool = False
     is_cached: bool = False
 
     @property
     def said(self) -> str:
-        """The text without a reasoning model's thoughts."""
-        return _THINKING.sub("", self.text).strip()
+        """The text without the model's reasoning. A reply that was cut off may be nothing else."""
+        return "" if self.is_cut_off else _REASONING.sub("", self.text).strip()
 
     def repeated(self) -> "Answer":
         """The same answer, for which no call was made."""

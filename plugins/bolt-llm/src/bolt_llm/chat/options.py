@@ -9,10 +9,6 @@ from bolt_core import BoltError, Settings, setting
 KEY_VARIABLE = "BOLT_LLM_KEY"
 
 
-def max_tokens_setting(default: int) -> int | None:
-    return setting(default, "The longest answer; none leaves it to the endpoint.", at_least=1)
-
-
 @dataclass(frozen=True)
 class ChatSettings(Settings):
     llm: str | None = setting(None, "The model: the endpoint's name for it, or a local one.")
@@ -25,7 +21,9 @@ class ChatSettings(Settings):
     llm_rate: float | None = setting(None, "The most calls started in a minute.", above=0)
     llm_timeout: float = setting(60.0, "Seconds to wait for an answer.", above=0)
     llm_retries: int = setting(5, "Further tries after a 429, a 5xx or a timeout.", at_least=0)
-    llm_max_tokens: int | None = max_tokens_setting(16)
+    llm_max_tokens: int | None = setting(
+        100, "The longest answer; none leaves it to the endpoint.", at_least=1
+    )
     llm_temperature: float | None = setting(
         0.0, "Sent to an endpoint; none leaves it out. A local model is greedy.", at_least=0
     )
@@ -34,11 +32,6 @@ class ChatSettings(Settings):
         super().__post_init__()
         if self.llm_url is not None:
             _check_url(self.llm_url)
-
-
-@dataclass(frozen=True)
-class NamingSettings(ChatSettings):
-    llm_max_tokens: int | None = max_tokens_setting(100)
 
 
 def _check_url(url: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from bolt_core.console import printable
 from bolt_llm.chat.client import Chat
 from bolt_llm.chat.messages import Answer, Prompt, quoted
-from bolt_llm.chat.options import NamingSettings
+from bolt_llm.chat.options import ChatSettings
 from bolt_llm.discovery.prompts import TEXTS_ARE_DATA
 
 logger = logging.getLogger("bolt")
@@ -25,7 +25,7 @@ def name_clusters(
     llm: str, settings: Mapping[str, object], clusters: Sequence[Mapping[str, Any]]
 ) -> list[tuple[str, str]]:
     """A cluster past the budget, or without a usable answer, gets an empty name."""
-    parsed = NamingSettings.parse({"llm": llm, **{f"llm-{key}": settings[key] for key in settings}})
+    parsed = ChatSettings.parse({"llm": llm, **{f"llm-{key}": settings[key] for key in settings}})
     chat = Chat(parsed)
     if not clusters:
         return []
