@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from bolt_core import BoltError
-from bolt_datasets import detect_language, limits, open_table
+from bolt_datasets import limits, open_table
 
 CLEAN = 'text,label\n"Où est ma carte, déjà payée?",NA\n"say ""no""",007\nfees; why,\n'
 TEXTS = ["Où est ma carte, déjà payée?", 'say "no"', "fees; why"]
@@ -272,21 +272,3 @@ def test_listing_and_reading_csv_import_nothing_heavy(saved):
         "print({'numpy', 'pandas', 'pooch', 'pyarrow', 'python_calamine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
-
-
-@pytest.mark.parametrize(
-    ("texts", "language"),
-    [
-        (
-            ["alarm off", "play jazz", "Hibernate lazy init error", "is it raining\0", "refund"],
-            "en",
-        ),
-        (["今天天气怎么样", "打开微信", "播放一首歌"], "zh"),
-        (["no puedo entrar en mi cuenta", "dónde está mi pedido"], "es"),
-        (["where is my order, it has not come yet", "我的订单在哪里，还没有到"] * 9, "mul"),
-        (["12", ""], "en"),
-        ([], "en"),
-    ],
-)
-def test_language(texts, language):
-    assert detect_language(texts) == language

@@ -2,27 +2,47 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 
-import pycld2
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 _SAMPLE_TEXTS = 1000
 _SAMPLE_CHARACTERS = 300
-# Names and quotations make a few percent of almost any English set look foreign.
-_MAIN_LANGUAGE_PERCENT = 90
-# CLD2 still uses two withdrawn codes.
-_CURRENT_CODES = {"iw": "he", "jw": "jv"}
+# A short text fits many languages, so a row is foreign only if another is this much likelier.
+_FOREIGN_ODDS = 20
+# Names, quotations and stray rows make a few percent of almost any set look foreign.
+_MOST_FOREIGN_SHARE = 0.05
+_NO_LANGUAGE = "zxx"
 
 
 def detect_language(texts: Sequence[str]) -> str:
-    """An ISO 639-1 code, or "mul" unless nine tenths of the text is in one language."""
+    """An ISO 639-1 code, or "mul" if over a twentieth of the rows are clearly in other languages.
+
+    Texts that give no reason to doubt it, such as numbers or single words, count as English.
+    """
     rows = random.Random(0).sample(range(len(texts)), min(len(texts), _SAMPLE_TEXTS))
-    sample = " ".join(texts[row][:_SAMPLE_CHARACTERS] for row in rows)
-    # CLD2 refuses control characters.
-    sample = "".join(character if character.isprintable() else " " for character in sample)
-    _, _, ranking = pycld2.detect(sample, isPlainText=True, bestEffort=True)
-    _, tag, percent, _ = ranking[0]
-    if tag == "un":
-        return "en" if sample.isascii() else "mul"
-    code: str = tag.partition("-")[0]
-    is_main = percent >= _MAIN_LANGUAGE_PERCENT and len(code) == 2
-    return _CURRENT_CODES.get(code, code) if is_main else "mul"
+    sample = (texts[row][:_SAMPLE_CHARACTERS] for row in rows)
+    chances = [dict(_identifier().rank(text)) for text in sample if any(map(str.isalpha, text))]
+
+    def fits(language: str) -> bool:
+        foreign = sum(
+            max(row.values()) > _FOREIGN_ODDS * max(row[language], row[_NO_LANGUAGE])
+            for row in chances
+        )
+        return foreign <= round(_MOST_FOREIGN_SHARE * len(chances))
+
+    if fits("en"):
+        return "en"
+    languages = [code for code in chances[0] if code != _NO_LANGUAGE]
+    likeliest = max(languages, key=lambda code: sum(row[code] for row in chances))
+    return likeliest if fits(likeliest) else "mul"
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    # The longer codes are mostly close relatives, which short texts are mistaken for.
+    identifier.set_languages(
+        [_NO_LANGUAGE, *(code for code in identifier.labels if len(code) == 2)]
+    )
+    return identifier
