@@ -1,0 +1,107 @@
+"""What released versions stored still opens, and gives the answers that they recorded."""
+
+import csv
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bolt_core.benchmark.store import Store
+from bolt_core.building import method_spec
+from bolt_core.runner import measure
+from bolt_report import report
+from bolt_workflow import discover, predict, promote
+
+SHARED = Path(os.environ.get("BOLT_DATA_MIRROR") or Path(__file__).parents[3] / "shared" / "data")
+RELEASED = Path(os.environ.get("BOLT_RELEASED") or SHARED.parent / "released") / "62dcc20"
+COMMITTED = Path(__file__).with_name("62dcc20")
+# Scores are recorded to four places, and int8 arithmetic differs from one CPU to another.
+FP32, INT8 = 5e-4, 0.02
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A copy that may be written to, even if the original is write-protected."""
+    if not RELEASED.is_dir():
+        pytest.skip("needs what released versions stored: set BOLT_RELEASED to its folder")
+    copy = shutil.copytree(RELEASED, tmp_path / "released", copy_function=shutil.copyfile)
+    for folder in [copy, *copy.rglob("*/")]:
+        folder.chmod(0o755)
+    return copy
+
+
+def rows_of(file):
+    with file.open(newline="", encoding="utf-8-sig") as stream:
+        return list(csv.DictReader(stream))
+
+
+def assert_same_answers(answers, recorded, tolerance):
+    for column in ("prediction", "nearest"):
+        assert [row[column] or "" for row in answers] == [row[column] for row in recorded]
+    scores = [float(row["score"]) for row in recorded]
+    assert [row["score"] for row in answers] == pytest.approx(scores, abs=tolerance)
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("fast", INT8), ("tfidf", FP32)])
+def test_a_released_model_gives_its_answers(released, name, tolerance):
+    answers = predict(released / f"model-{name}", released / "inbox.csv")
+    assert_same_answers(answers, rows_of(released / f"predicted-{name}.csv"), tolerance)
+
+
+@pytest.mark.parametrize(
+    ("name", "tolerance"),
+    [("fast-unknown-label", INT8), ("fast-nearness", INT8), ("tuned", FP32), ("adb", FP32)],
+)
+def test_models_of_other_methods_and_settings_give_their_answers(monkeypatch, name, tolerance):
+    monkeypatch.chdir(COMMITTED)
+    recorded = rows_of(COMMITTED / f"{name}.csv")
+    assert_same_answers(predict(name, [row["text"] for row in recorded]), recorded, tolerance)
+
+
+def test_released_decisions_promote_the_same_rows(released):
+    done = promote(
+        released / "found",
+        model=released / "model-fast",
+        labeled=released / "labelled.csv",
+        out=released / "next",
+    )
+    assert rows_of(done.training_file) == rows_of(released / "promoted-training.csv")
+
+
+def test_a_released_discovery_opens_for_review(released, bolt_server, http):
+    with bolt_server("review", released / "found") as server:
+        root, _, token = server.url.partition("#")
+        assert http(root)[0] == 200
+        shown = json.loads(http(f"{root}overview", None, {"Authorization": f"Bearer {token}"})[1])
+    assert {id_: (each["decision"], each["label"]) for id_, each in shown["verdicts"].items()} == {
+        "9": ("accept", "update_details"),
+        "10": ("accept", "sign_in_problem"),
+        "11": ("ignore", None),
+        "12": ("merge", "update_details"),
+    }
+
+
+def test_a_released_discovery_passes_on_its_ids_and_names(released):
+    found = discover(
+        released / "inbox.csv", labeled=released / "labelled.csv", previous=released / "found"
+    )
+    kept = {(each.cluster, each.name, each.is_ignored) for each in found.new_clusters}
+    assert kept >= {
+        (9, "update_details", False),
+        (10, "sign_in_problem", False),
+        (11, "come whether two", True),
+    }
+
+
+def test_released_results_are_reported_and_their_predictions_give_their_metrics(released):
+    stored = [json.loads(file.read_bytes()) for file in sorted(released.glob("runs/cells/*"))]
+    made = report(released / "runs")
+    reported = {record["cell"]: record["metrics"] for record in made.records}
+    assert len(stored) == 4
+    assert reported == {record["cell"]: record["metrics"] for record in stored}
+    assert all(record["method"] in made.render("markdown") for record in stored)
+    for record in made.records:
+        again = measure(method_spec(record["method"]), Store(released / "runs").outcome(record))
+        assert {name: again[name] for name in record["metrics"]} == pytest.approx(record["metrics"])
