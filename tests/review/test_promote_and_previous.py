@@ -7,9 +7,9 @@ import pytest
 
 from bolt_core import BoltError, load_dataset
 from bolt_workflow import Classifier, discover, fit, promote
+from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.promotion.comparing import Change, changes
-from bolt_workflow.reviewing.decisions import Decisions
 
 THINGS = ("today", "please", "again", "now", "this week", "quickly")
 LABELLED = [

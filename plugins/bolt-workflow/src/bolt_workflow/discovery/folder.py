@@ -18,6 +18,8 @@ from bolt_core.outputs import Inputs, check_folder
 from bolt_core.predictions import NONE
 from bolt_datasets import Table, add_columns, table_writer
 from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.discovery.decisions import Decisions
+from bolt_workflow.discovery.page import write_static_page
 from bolt_workflow.discovery.stored import (
     ASSIGNMENTS,
     CLUSTERS,
@@ -30,8 +32,6 @@ from bolt_workflow.discovery.stored import (
     Topic,
 )
 from bolt_workflow.records import as_records
-from bolt_workflow.reviewing.decisions import Decisions
-from bolt_workflow.reviewing.page import write_static_page
 
 
 @dataclass(frozen=True, eq=False)

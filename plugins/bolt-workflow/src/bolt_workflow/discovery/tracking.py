@@ -10,10 +10,10 @@ import numpy as np
 from bolt_core.arrays import Floats
 from bolt_encoders.vectors import class_means, unit
 from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.sorting import Sorting
 from bolt_workflow.discovery.stored import StoredDiscovery, Topic
 from bolt_workflow.discovery.traffic import Traffic
-from bolt_workflow.reviewing.decisions import Decisions
 
 Embed = Callable[[Sequence[str]], Floats]
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from bolt_core.errors import BoltError
 from bolt_datasets import Table
+from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.stored import StoredDiscovery
-from bolt_workflow.reviewing.decisions import Decisions
 
 SOURCE_COLUMN, GIVEN, CLUSTERING = "label_source", "given", "clustering"
 

@@ -6,8 +6,8 @@ from fastapi import Body, FastAPI, Query, Request
 from starlette.responses import HTMLResponse, JSONResponse
 
 from bolt_core.errors import BoltError
-from bolt_workflow.reviewing.decisions import Verdict
-from bolt_workflow.reviewing.page import overview, page, verdicts
+from bolt_workflow.discovery.decisions import Verdict
+from bolt_workflow.discovery.page import overview, page, verdicts
 from bolt_workflow.reviewing.session import Session
 from bolt_workflow.web.guard import refusal
 from bolt_workflow.web.hosting import guarded_app

@@ -5,9 +5,9 @@ from os import PathLike
 from secrets import token_urlsafe
 
 from bolt_core.atomic import is_protected
+from bolt_workflow.discovery.decisions import Decisions
+from bolt_workflow.discovery.page import write_static_page
 from bolt_workflow.discovery.stored import PAGE, StoredDiscovery
-from bolt_workflow.reviewing.decisions import Decisions
-from bolt_workflow.reviewing.page import write_static_page
 from bolt_workflow.reviewing.session import Session
 from bolt_workflow.web import require_extra
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from bolt_core.errors import BoltError
 from bolt_datasets.cells import plain_text, tidy
+from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.stored import SUMMARY, StoredDiscovery
-from bolt_workflow.reviewing.decisions import Decisions
 
 _TEXTS_A_PAGE, _CHARACTERS_SHOWN = 100, 2_000
 

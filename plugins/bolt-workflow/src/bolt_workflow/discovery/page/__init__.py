@@ -9,8 +9,8 @@ from string import Template
 from typing import Any
 
 from bolt_core.atomic import atomic_path
+from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.stored import PAGE, StoredDiscovery
-from bolt_workflow.reviewing.decisions import Decisions
 
 
 def overview(discovery: StoredDiscovery, decisions: Decisions) -> dict[str, Any]:
