@@ -26,7 +26,7 @@ Record = dict[str, Any]
 def read(name: str) -> list[Record]:
     file = ROOT / "results" / name
     lines = file.read_text("utf-8").splitlines() if file.exists() else []
-    return [record for record in map(json.loads, lines) if "error" not in record]
+    return [each for each in map(json.loads, lines) if each.get("status", "done") == "done"]
 
 
 def machines(records: list[Record]) -> str:

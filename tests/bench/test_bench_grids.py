@@ -1,5 +1,6 @@
 """What a grid expands to. Nothing here runs a cell."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from bolt_core import BoltError, bench
 from bolt_core.benchmark import local
-from bolt_core.benchmark.grid import PRESETS, combinations, read_grids, values
+from bolt_core.benchmark.grid import combinations, read_grids, values
 from bolt_core.registry import installed
 
 
@@ -42,10 +43,21 @@ def test_a_preset_has_its_papers_cells(preset, cells):
     assert sum(map(size, read_grids(preset, {}))) == cells
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [preset.name for preset in installed().presets()])
 def test_a_preset_names_real_datasets(preset):
     names = {spec.name for spec in installed().datasets()}
     assert all(set(values(grid, "dataset")) <= names for grid in read_grids(preset, {}))
+
+
+@pytest.mark.parametrize("name", ["published", "biencoder"])
+def test_a_committed_grid_has_the_cells_of_its_committed_results(name, planned, mirror):
+    def cells(records):
+        place = ("method", "dataset", "encoder", "kcr", "lar", "fold", "seed", "access")
+        return sorted(str([record[key] for key in place]) for record in records)
+
+    root = Path(__file__).parents[2]
+    lines = (root / f"results/{name}-runs.jsonl").read_text().splitlines()
+    assert cells(planned(root / f"benchmarks/{name}_runs.toml")) == cells(map(json.loads, lines))
 
 
 def test_a_method_keeps_to_the_table_that_lists_it():

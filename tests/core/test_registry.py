@@ -2,8 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from bolt_core import BoltError, MethodSpec, MetricSpec, hookimpl
-from bolt_core.registry import Registry
+from bolt_core import BoltError, MethodSpec, MetricSpec, PresetSpec, hookimpl
+from bolt_core.benchmark import grid
+from bolt_core.registry import Registry, installed
 
 
 def plugin(hook, *specs):
@@ -42,6 +43,26 @@ def test_a_method_of_an_absent_plugin_says_what_to_install():
         Registry({}).method("ostc-fast")
     with pytest.raises(BoltError, match="No task is installed"):
         Registry({}).default_methods()
+
+
+@pytest.mark.parametrize("kind", ["method", "dataset", "encoder", "preset", "command"])
+def test_the_advice_for_each_bundled_name_is_the_plugin_that_registers_it(kind):
+    hooks = getattr(installed().manager.hook, f"register_{kind}s").get_hookimpls()
+    owners = {spec.name: hook.plugin_name for hook in hooks for spec in hook.function()}
+    assert owners
+    for name, owner in owners.items():
+        assert f"needs {owner}," in str(Registry({}).missing(kind, name, []))
+
+
+def test_a_plugin_ships_a_preset(tmp_path, monkeypatch):
+    (tmp_path / "mine.toml").write_text("kcr = 0.25")
+    (tmp_path / "more.toml").write_text('extends = "mine"')
+    registry = Registry({"p": plugin("register_presets", PresetSpec(tmp_path / "mine.toml"))})
+    monkeypatch.setattr(grid, "installed", lambda: registry)
+    for source in ("mine", tmp_path / "more.toml"):
+        assert grid.read_grids(source, {})[0]["kcr"] == 0.25
+    with pytest.raises(BoltError, match="preset 'bolt-gcd' needs bolt-gcd"):
+        grid.read_grids("bolt-gcd", {})
 
 
 def test_a_target_is_imported_only_when_used():

@@ -1,8 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn import metrics as reference
 
 from bolt_core import ClusterPrediction, Outcome
 from bolt_gcd import metrics
@@ -38,13 +35,16 @@ def test_without_new_classes_their_metrics_are_undefined():
     )
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 5)), min_size=1, max_size=30))
-def test_against_scikit_learn(pairs):
-    truth, clusters = zip(*pairs, strict=True)
-    it = outcome(truth, clusters, n_known=2)
-    assert metrics.adjusted_rand_index(it) == pytest.approx(
-        100 * reference.adjusted_rand_score(truth, clusters)
-    )
-    assert metrics.normalised_mutual_information(it) == pytest.approx(
-        100 * reference.normalized_mutual_info_score(truth, clusters), abs=1e-9
-    )
+def test_rand_index_and_mutual_information_by_hand():
+    it = outcome([0, 0, 1, 1], [5, 5, 6, 7], n_known=1)
+    # Of six pairs, two share a class and one a cluster too, where chance gives a third of one.
+    assert metrics.adjusted_rand_index(it) == pytest.approx(100 * (1 - 1 / 3) / (1.5 - 1 / 3))
+    # The clusters hold 1.5 bits, which tell the classes' one bit.
+    assert metrics.normalised_mutual_information(it) == pytest.approx(100 / 1.25)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_row_a_cluster_is_no_cause_for_a_warning():
+    it = outcome(range(30), range(30), n_known=2)
+    assert metrics.adjusted_rand_index(it) == 100
+    assert metrics.normalised_mutual_information(it) == pytest.approx(100)

@@ -1,8 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn import metrics as reference
 
 from bolt_core import OpenSetPrediction, Outcome
 from bolt_ostc import metrics
@@ -42,21 +39,12 @@ def test_without_unknown_rows_their_metrics_are_undefined():
     assert [metric(it) for metric in undefined] == [None] * 5
 
 
-@given(st.integers(0, 1000))
-def test_against_scikit_learn(seed):
-    rng = np.random.default_rng(seed)
-    truth, labels = np.r_[0, 5, rng.integers(6, size=20)], rng.integers(-1, 4, size=22)
-    scores, unknown = rng.integers(8, size=22), truth >= 4
-    it = outcome(truth, labels, scores, n_known=4)
-    ours = [
-        metric(it) / 100
-        for metric in (metrics.macro_f1, metrics.matthews, metrics.auroc, metrics.aupr)
-    ]
-    assert ours == pytest.approx(
-        [
-            reference.f1_score(np.where(unknown, -1, truth), labels, average="macro"),
-            reference.matthews_corrcoef(unknown, labels < 0),
-            reference.roc_auc_score(unknown, scores),
-            reference.average_precision_score(unknown, scores),
-        ]
-    )
+def test_scores_may_be_infinite():
+    it = outcome([0, 0, 1, 1], [0] * 4, [-np.inf, 3, 2, np.inf], n_known=1)
+    assert (metrics.auroc(it), metrics.fpr95(it)) == (75, 50)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_row_a_class_is_no_cause_for_a_warning():
+    it = outcome(range(30), [*range(29), -1], range(30), n_known=29)
+    assert metrics.accuracy(it) == metrics.macro_f1(it) == metrics.matthews(it) == 100

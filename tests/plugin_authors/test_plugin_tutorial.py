@@ -38,10 +38,12 @@ def passes_its_tests(package, environment):
 def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt, tmp_path):
     bolt("new-plugin", "hello", cwd=tmp_path)
     package = tmp_path / "bolt-hello"
-    parts, hooks = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    parts, hooks, presets = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     (package / "src/bolt_hello/parts.py").write_text(parts)
     with (package / "src/bolt_hello/plugin.py").open("a") as file:
-        file.write(hooks)
+        file.write(hooks + presets)
+    (package / "src/bolt_hello/presets").mkdir()
+    (package / "src/bolt_hello/presets/hello-paper.toml").write_text('dataset = "topics"')
     environment = install(package, tmp_path / "site")
     passes_its_tests(package, environment)
 
@@ -51,6 +53,8 @@ def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt, tmp_
     *_, shown = (bolt(*shlex.split(line)[1:], cwd=package, env=environment) for line in commands)
     assert re.search(r"^\d +hello +hashed .* 3/3", shown.stdout, re.MULTILINE)
     assert "rejected" in shown.stdout
+    preset = ["bench", "hello-paper", "-m", "hello", "-e", "hashed", "--dry-run"]
+    assert "topics" in bolt(*preset, cwd=package, env=environment).stdout
 
 
 def test_a_new_gcd_plugin_passes_its_tests(tmp_path):

@@ -78,10 +78,12 @@ def test_a_wrong_name_is_refused(options, message, results_file):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"kcr": "half"}, "Line 2 .* 'kcr'"),
-        ({"metrics": {"f1": "high"}}, "not a number"),
-        ({"lar": float("nan")}, "not a share"),
-        ({"task": "other"}, "unknown task"),
+        ({"kcr": "half"}, "Line 2 .*kcr"),
+        ({"metrics": {"f1": "high"}}, "`float`, got `str`.*metrics"),
+        ({"lar": float("nan")}, "> 0.*lar"),
+        ({"task": "other"}, "'other'.*task"),
+        ({"access": [1]}, "`str`, got `int`.*access"),
+        ({"seconds": None}, "seconds"),
         ({"format": 2}, "Upgrade"),
     ],
 )

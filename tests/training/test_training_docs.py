@@ -1,10 +1,7 @@
 """The pages and scripts about trained methods stay true."""
 
-import json
 import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 from bolt_core import MethodSpec, create_encoder, hookimpl, registry
@@ -36,27 +33,3 @@ def test_the_guides_example_tunes_two_blocks(tiny_transformer, easy_dataset):
     }
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
     assert {name.split(".")[3] for name in names["tuned"].tuning.weights} == {"1", "2"}
-
-
-def test_the_runs_script_records_a_failure_goes_on_and_resumes(tmp_path):
-    table, out = tmp_path / "runs.toml", tmp_path / "runs.jsonl"
-    table.write_text(
-        '[splits]\ndemo = { dataset = "demo", kcr = 0.5, lar = 1.0 }\n'
-        '[[runs]]\nmethods = ["missing", "ostc-fast"]\nsplits = ["demo"]\n'
-        'encoder = "tfidf"\ntogether = true\n'
-    )
-    command = [
-        sys.executable,
-        ROOT / "benchmarks/published_runs.py",
-        "--table",
-        table,
-        "--out",
-        out,
-    ]
-    assert subprocess.run(command, capture_output=True).returncode == 1
-    failed, scored = map(json.loads, out.read_text().splitlines())
-    assert "Unknown method" in failed["error"]
-    assert scored["metrics"]["f1"] > 0
-    assert scored["hardware"]["cpu"]
-    left = subprocess.check_output([*command, "--list"], text=True)
-    assert left.split() == ["missing/demo/0.5/1.0/0/tfidf"]

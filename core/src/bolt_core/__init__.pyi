@@ -29,5 +29,6 @@ from .specs import DatasetSpec as DatasetSpec
 from .specs import EncoderSpec as EncoderSpec
 from .specs import MethodSpec as MethodSpec
 from .specs import MetricSpec as MetricSpec
+from .specs import PresetSpec as PresetSpec
 from .training_set import Labelled as Labelled
 from .training_set import TrainingSet as TrainingSet

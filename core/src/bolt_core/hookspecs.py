@@ -4,7 +4,14 @@ from collections.abc import Iterable
 
 import pluggy
 
-from bolt_core.specs import CommandSpec, DatasetSpec, EncoderSpec, MethodSpec, MetricSpec
+from bolt_core.specs import (
+    CommandSpec,
+    DatasetSpec,
+    EncoderSpec,
+    MethodSpec,
+    MetricSpec,
+    PresetSpec,
+)
 
 #: A plugin module may set `BOLT_HOOK_API`; it is refused if that differs from this.
 HOOK_API = 1
@@ -34,6 +41,12 @@ def register_methods() -> Iterable[MethodSpec]:
 @hookspec
 def register_metrics() -> Iterable[MetricSpec]:
     """Describe the metrics that this plugin provides. Names are unique within a task."""
+    return ()
+
+
+@hookspec
+def register_presets() -> Iterable[PresetSpec]:
+    """Name the grid files that this plugin ships for `bolt bench`."""
     return ()
 
 

@@ -1,10 +1,12 @@
 """Finds plugins and looks up what they registered."""
 
 import logging
-import re
+import tomllib
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 import pluggy
 
@@ -16,26 +18,11 @@ from bolt_core.specs import (
     EncoderSpec,
     MethodSpec,
     MetricSpec,
+    PresetSpec,
     Task,
 )
 
 logger = logging.getLogger("bolt")
-
-# Only for advice: which of our distributions to install for a name that nothing registered.
-_PROVIDERS = {
-    "method": {
-        "ostc": r"ostc-.*|doc|deepunk|adb|scl|ab|knncon|dyen",
-        "gcd": r"gcd-.*|(pretrained-)?kmeans|deepaligned|geoid|sdc|dpn|tan",
-        "llm": r"llm-.*|loop|alup",
-        "biencoder": r"biencoder-.*|bed-.*",
-    },
-    "command": {
-        "workflow": r"fit|predict|discover|audit|review|promote|serve",
-        "report": r"report",
-    },
-    "dataset": {"datasets": r".*"},
-    "encoder": {"biencoder": r"use|none", "encoders": r".*"},
-}
 
 
 class Registry:
@@ -69,6 +56,9 @@ class Registry:
     def commands(self) -> list[CommandSpec]:
         return self._every("command")
 
+    def presets(self) -> list[PresetSpec]:
+        return self._every("preset")
+
     def metrics(self, task: Task | None = None) -> list[MetricSpec]:
         return [spec for spec in self._every("metric") if task in (None, spec.task)]
 
@@ -81,21 +71,26 @@ class Registry:
     def method(self, name: str) -> MethodSpec:
         return self._find("method", name)  # type: ignore[no-any-return]
 
+    def preset(self, name: str) -> PresetSpec:
+        return self._find("preset", name)  # type: ignore[no-any-return]
+
     def default_methods(self) -> list[MethodSpec]:
         defaults = [spec for spec in self.methods() if spec.default]
         if not defaults:
-            raise BoltError(f"No task is installed. {_install_advice('ostc,gcd')}")
+            raise BoltError(f"No task is installed. {install_advice(*get_args(Task))}")
         return sorted(defaults, key=lambda spec: spec.task != "ostc")
 
     def missing(self, kind: str, name: str, choices: list[str]) -> BoltError:
         """The error for a name that no plugin registered."""
-        for extra, pattern in _PROVIDERS.get(kind, {}).items():
-            if re.fullmatch(pattern, name) and not self.manager.has_plugin(f"bolt-{extra}"):
+        for distribution, patterns in distributions().items():
+            provides = any(fnmatchcase(name, pattern) for pattern in patterns.get(kind, ()))
+            if provides and not self.manager.has_plugin(distribution):
                 return BoltError(
-                    f"The {kind} '{name}' needs bolt-{extra}, which is not installed. "
-                    + _install_advice(extra)
+                    f"The {kind} '{name}' needs {distribution}, which is not installed. "
+                    + install_advice(distribution.removeprefix("bolt-"))
                 )
-        listing = "bolt --help" if kind == "command" else f"bolt list {kind}s"
+        helps = {"command": "bolt --help", "preset": "bolt bench --help"}
+        listing = helps.get(kind, f"bolt list {kind}s")
         return unknown_name(kind, name, choices, f"See `{listing}`.")
 
     def _add_installed(self) -> None:
@@ -141,8 +136,13 @@ class Registry:
         return [spec for _, spec in claimed.values()]
 
 
-def _install_advice(extra: str) -> str:
-    return f"In a BOLT checkout, run: pip install '.[{extra}]'"
+def distributions() -> dict[str, dict[str, list[str]]]:
+    """BOLT's own distributions, installed or not, with the names that each registers, by kind."""
+    return tomllib.loads(Path(__file__).with_name("distributions.toml").read_text("utf-8"))
+
+
+def install_advice(*extras: str) -> str:
+    return f"In a BOLT checkout, run: pip install '.[{','.join(extras)}]'"
 
 
 @cache

@@ -10,12 +10,11 @@ from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError, unknown_name
 from bolt_core.hookspecs import HOOK_API
 from bolt_core.outputs import check_place
-from bolt_core.registry import installed
+from bolt_core.registry import distributions, installed
 from bolt_core.specs import Task
 
 _TEMPLATES = Path(__file__).with_name("plugin_template")
 _LONGEST_NAME = 40
-_TAKEN = ("core", "datasets", "encoders", "ostc", "gcd", "llm", "biencoder", "workflow", "report")
 _ACCESS = {"ostc": "", "gcd": "{Access.UNLABELLED, Access.CLASS_COUNT}"}
 
 
@@ -27,7 +26,7 @@ def new_plugin(name: str, folder: str | PathLike[str] | None = None, task: str =
             f"A name has up to {_LONGEST_NAME} letters, digits and hyphens, and starts with a "
             "letter, as my-method does."
         )
-    if name in _TAKEN or name in (spec.name for spec in installed().methods()):
+    if f"bolt-{name}" in distributions() or name in (spec.name for spec in installed().methods()):
         raise BoltError(f"The name '{name}' is taken by an installed method or a BOLT package.")
     if task not in get_args(Task):
         raise unknown_name("task", task, get_args(Task))

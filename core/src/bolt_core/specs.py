@@ -6,6 +6,7 @@ what is installed never loads torch or scikit-learn.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -86,6 +87,17 @@ class MetricSpec(Spec):
 @dataclass(frozen=True, kw_only=True)
 class CommandSpec(Spec):
     """`target` is a function with Typer annotations."""
+
+
+@dataclass(frozen=True)
+class PresetSpec:
+    """A grid file, which `bolt bench` runs by the file's name without `.toml`."""
+
+    file: Path
+
+    @property
+    def name(self) -> str:
+        return self.file.stem
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bolt_core.hookspecs import hookimpl
-from bolt_core.specs import DatasetSpec
+from bolt_core.specs import DatasetSpec, PresetSpec
 from bolt_datasets.public.catalogue import BED_DATASETS, BOLT_DATASETS
 
 BOLT_HOOK_API = 1
@@ -35,6 +35,11 @@ def register_datasets() -> Iterator[DatasetSpec]:
         target="bolt_datasets.user_dataset:load",
         accepts=_looks_like_path,
     )
+
+
+@hookimpl
+def register_presets() -> Iterator[PresetSpec]:
+    return map(PresetSpec, Path(__file__).parent.glob("presets/*.toml"))
 
 
 def _looks_like_path(name: str) -> bool:

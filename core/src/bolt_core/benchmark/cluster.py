@@ -10,6 +10,7 @@ from bolt_core.benchmark.cell import Cell, PinnedDataset
 from bolt_core.benchmark.work import Finished, failure, run_cell
 from bolt_core.benchmark.workers import Workers
 from bolt_core.errors import BoltError, first_line, raised_at
+from bolt_core.registry import install_advice
 
 logger = logging.getLogger("bolt")
 
@@ -22,9 +23,7 @@ class DaskWorkers(Workers):
             from distributed import Client
             from distributed.comm import resolve_address
         except ImportError:
-            raise BoltError(
-                "--scheduler needs Dask. In a BOLT checkout, run: pip install '.[dask]'"
-            ) from None
+            raise BoltError(f"--scheduler needs Dask. {install_advice('dask')}") from None
         try:
             # A client that is given a malformed address hangs when it is deleted.
             if isinstance(address, str):

@@ -11,10 +11,10 @@ from typing import Any
 
 from bolt_core.dataset import FOLD_COUNTS
 from bolt_core.errors import BoltError, unknown_name
+from bolt_core.registry import installed
 from bolt_core.runner import DEFAULT_LAR
 
 MOST_CELLS = 200_000
-PRESETS = {file.stem: file for file in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
 READING_OPTIONS = ("text_column", "label_column", "unknown_label")
 
 #: Values to combine, by the name of a `run` option. "settings" holds a mapping of more.
@@ -96,18 +96,15 @@ def _read(source: str | PathLike[str]) -> dict[str, Any]:
     if not path.is_file():
         if path.suffix or path.name != str(path):
             raise BoltError(f"There is no file {path}.")
-        if path.name not in PRESETS:
-            raise unknown_name("preset", path.name, PRESETS)
-        path = PRESETS[path.name]
+        path = installed().preset(path.name).file
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise BoltError(f"{path} is not TOML in UTF-8: {error}.") from None
     if "extends" not in content:
         return content
-    if (base := str(content.pop("extends"))) not in PRESETS:
-        raise unknown_name("preset", base, PRESETS)
-    return _read(PRESETS[base]) | content
+    base = installed().preset(str(content.pop("extends")))
+    return _read(base.file) | content
 
 
 def _merged(*layers: Mapping[str, Any]) -> Grid:

@@ -11,8 +11,9 @@ from dataclasses import fields
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as serialise
@@ -31,15 +32,33 @@ logger = logging.getLogger("bolt")
 Record = dict[str, Any]
 
 _LONGEST_RECORD_BYTES = 1 << 24
-_NUMBER = (int, float)
-_REQUIRED: dict[str, Any] = {
-    **dict.fromkeys(("task", "dataset", "method", "encoder"), str),
-    **dict.fromkeys(("kcr", "lar", "fold", "seed"), _NUMBER),
-    "access": list,
-}
-_OPTIONAL_TABLES = ("metrics", "changed", "settings", "encoder_settings", "details", "stamp")
 _NOT_EXPORTED = ("cell", "stamp", "traceback")
 _FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.])(?:[A-Z]:\\|~?/)(?:[^\s/\\'\"][^/\\\n'\"]*[/\\])+")
+
+
+class _Outline(msgspec.Struct, kw_only=True):
+    """The fields of any record that readers rely on. It may have more."""
+
+    task: Task
+    dataset: str
+    method: str
+    encoder: str
+    kcr: Annotated[float, msgspec.Meta(gt=0, le=1)]
+    lar: Annotated[float, msgspec.Meta(gt=0, le=1)]
+    fold: float
+    seed: float
+    access: list[str]
+    metrics: dict[str, float] = {}
+    changed: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    encoder_settings: dict[str, Any] = {}
+    details: dict[str, Any] = {}
+    stamp: dict[str, str] = {}
+
+
+class _Finished(_Outline, kw_only=True):
+    metrics: dict[str, float]
+    seconds: float
 
 
 class Store:
@@ -51,7 +70,7 @@ class Store:
     def get(self, cell: str) -> Record | None:
         file = self._result(cell)
         try:
-            return _checked(_parsed(file.read_bytes(), file), file)
+            return _parsed(file.read_bytes(), file)
         except FileNotFoundError:
             return None
         except _DamagedError:
@@ -144,7 +163,7 @@ def check_export(file: str | PathLike[str], inputs: Inputs = (), heading: str = 
             first = lines.readline(_LONGEST_RECORD_BYTES)
         try:
             if not heading or first.strip() != heading.encode("utf-8", "replace").strip():
-                _checked(_parsed(first, path), path)
+                _parsed(first, path)
         except _DamagedError:
             raise BoltError(
                 f"{path} holds something other than results, which would be lost. "
@@ -174,36 +193,19 @@ class _DamagedError(BoltError):
     pass
 
 
-def _parsed(text: bytes, place: object) -> Any:
+def _parsed(text: bytes, place: object) -> Record:
     try:
-        return json.loads(text.decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        raise _DamagedError(f"{place} is not one JSON object in UTF-8.") from None
-
-
-def _checked(record: Any, place: object) -> Record:
-    if not isinstance(record, dict):
-        raise _DamagedError(f"{place} is not a result.")
-    if isinstance(record.get("format"), int) and record["format"] > RESULT_FORMAT:
-        raise BoltError(
-            f"{place} has result format {record['format']}, and this BOLT reads up to "
-            f"{RESULT_FORMAT}. Upgrade BOLT to open it."
-        )
-    required = _REQUIRED
-    if record.setdefault("status", "done") == "done":
-        required = {**required, "metrics": dict, "seconds": _NUMBER}
-    for name, kind in required.items():
-        if not isinstance(record.get(name), kind):
-            raise _DamagedError(f"{place} is not a result: '{name}' is missing or malformed.")
-    for name in _OPTIONAL_TABLES:
-        if not isinstance(record.get(name, {}), dict):
-            raise _DamagedError(f"{place} is not a result: '{name}' is malformed.")
-    if not (0 < record["kcr"] <= 1 and 0 < record["lar"] <= 1):
-        raise _DamagedError(f"{place} has a 'kcr' or 'lar' that is not a share from 0 to 1.")
-    if record["task"] not in get_args(Task):
-        raise _DamagedError(f"{place} has the unknown task '{record['task']}'.")
-    if not all(isinstance(value, _NUMBER) for value in record.get("metrics", {}).values()):
-        raise _DamagedError(f"{place} has a metric that is not a number.")
+        # Python's reader, since a loss that diverged is stored as NaN.
+        record = msgspec.convert(json.loads(text.decode("utf-8-sig")), Record)
+        if (version := msgspec.convert(record.get("format", 0), int)) > RESULT_FORMAT:
+            raise BoltError(
+                f"{place} has result format {version}, and this BOLT reads up to "
+                f"{RESULT_FORMAT}. Upgrade BOLT to open it."
+            )
+        is_done = record.setdefault("status", "done") == "done"
+        msgspec.convert(record, _Finished if is_done else _Outline)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise _DamagedError(f"{place} is not a result in JSON: {error}.") from None
     return record
 
 
@@ -211,12 +213,7 @@ def _read_lines(file: Path) -> Iterator[Record]:
     with file.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             if line.strip():
-                place = f"Line {number} of {file}"
-                record = _parsed(line, place)
-                if isinstance(record, dict) and "error" in record and "task" not in record:
-                    logger.warning("%s is left out: it tells only of a failure.", place)
-                else:
-                    yield _checked(record, place)
+                yield _parsed(line, f"Line {number} of {file}")
 
 
 def _json_lines(records: Iterable[Record]) -> str:

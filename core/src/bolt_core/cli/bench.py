@@ -9,20 +9,19 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from bolt_core.benchmark import sweep
-from bolt_core.benchmark.grid import PRESETS
 from bolt_core.benchmark.store import Record, Store, check_export, export_results
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_wide_table
 from bolt_core.errors import BoltError
 from bolt_core.outputs import RESULT_FOLDERS
+from bolt_core.registry import installed
 
 _SOME_FAILED = 1
+_PRESETS = ", ".join(sorted(preset.name for preset in installed().presets()))
 
 
 def bench(
-    grid: Annotated[
-        str | None, Argument(help=f"A TOML file, or a preset: {', '.join(PRESETS)}.")
-    ] = None,
+    grid: Annotated[str | None, Argument(help=f"A TOML file, or a preset: {_PRESETS}.")] = None,
     out: Annotated[Path, Option("--out", "-o", help="The folder of results.")] = Path("bolt-runs"),
     dataset: Annotated[
         list[str] | None, Option("--dataset", "-d", help="Names or files. By default, demo.")

@@ -1,9 +1,10 @@
 """What this plugin registers. Departures are from the behaviour of BED's released code."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from bolt_biencoder import options
-from bolt_core import EncoderSpec, MethodSpec, Settings, hookimpl
+from bolt_core import EncoderSpec, MethodSpec, PresetSpec, Settings, hookimpl
 from bolt_core.specs import EVERY_OUTPUT, Output
 from bolt_encoders.options import TransformerSettings
 
@@ -164,3 +165,8 @@ def register_encoders() -> Iterator[EncoderSpec]:
         summary="For a method that reads the words themselves.",
         target="bolt_biencoder.encoders:NoEncoder",
     )
+
+
+@hookimpl
+def register_presets() -> Iterator[PresetSpec]:
+    return map(PresetSpec, Path(__file__).parent.glob("presets/*.toml"))

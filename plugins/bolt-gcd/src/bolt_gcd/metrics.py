@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from bolt_core.arrays import Floats, Ints
+from bolt_core.arrays import Ints
 from bolt_core.predictions import NONE, ClusterPrediction, Outcome
 
 ClusterOutcome = Outcome[ClusterPrediction]
@@ -39,26 +39,17 @@ def h_score(outcome: ClusterOutcome) -> float | None:
 
 
 def adjusted_rand_index(outcome: ClusterOutcome) -> float:
-    def pairs(counts: Ints) -> float:
-        return float((counts * (counts - 1) / 2).sum())
+    # Imported on use: it is slow to load, and `bolt discover` needs only `accuracy`.
+    from sklearn.metrics import adjusted_rand_score
 
-    table = _contingency(outcome)
-    in_clusters, in_classes = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
-    by_chance = in_clusters * in_classes / max(pairs(table.sum(keepdims=True)), 1)
-    room = (in_clusters + in_classes) / 2 - by_chance
-    return 100 * (pairs(table) - by_chance) / room if room else 100.0
+    return 100 * float(adjusted_rand_score(outcome.truth, outcome.prediction.cluster))
 
 
 def normalised_mutual_information(outcome: ClusterOutcome) -> float:
     """Mutual information over the arithmetic mean of the two entropies."""
+    from sklearn.metrics import normalized_mutual_info_score
 
-    def entropy(counts: Ints) -> float:
-        shares: Floats = counts[counts > 0] / counts.sum()
-        return float(-shares @ np.log(shares))
-
-    table = _contingency(outcome)
-    separate = entropy(table.sum(axis=1)) + entropy(table.sum(axis=0))
-    return 200 * max(separate - entropy(table), 0) / separate if separate else 100.0
+    return 100 * float(normalized_mutual_info_score(outcome.truth, outcome.prediction.cluster))
 
 
 def _micro(outcome: ClusterOutcome, classes: slice) -> float | None:

@@ -1,8 +1,9 @@
 """What this plugin registers."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from bolt_core import MethodSpec, MetricSpec, hookimpl
+from bolt_core import MethodSpec, MetricSpec, PresetSpec, hookimpl
 from bolt_gcd.options import FastSettings, KMeansSettings, TunedSettings
 from bolt_gcd.published.specs import ACCESS, PUBLISHED
 
@@ -55,3 +56,8 @@ def register_metrics() -> Iterator[MetricSpec]:
         yield MetricSpec(
             name=name, task="gcd", summary=summary, target=f"bolt_gcd.metrics:{function}"
         )
+
+
+@hookimpl
+def register_presets() -> Iterator[PresetSpec]:
+    return map(PresetSpec, Path(__file__).parent.glob("presets/*.toml"))

@@ -1,9 +1,10 @@
 """What this plugin registers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from bolt_core import MethodSpec, hookimpl
+from bolt_core import MethodSpec, PresetSpec, hookimpl
 from bolt_llm.discovery.specs import GUIDED
 from bolt_llm.openset.specs import DETECTORS
 
@@ -12,6 +13,11 @@ from bolt_llm.openset.specs import DETECTORS
 def register_methods() -> Iterator[MethodSpec]:
     yield from DETECTORS
     yield from GUIDED
+
+
+@hookimpl
+def register_presets() -> Iterator[PresetSpec]:
+    return map(PresetSpec, Path(__file__).parent.glob("presets/*.toml"))
 
 
 @hookimpl(optionalhook=True)

@@ -1,16 +1,19 @@
 """Open-set metrics, in percent. Unknown is the positive class of the binary ones."""
 
-import numpy as np
+from collections.abc import Callable
+from functools import lru_cache
 
-from bolt_core.arrays import Floats, Ints
+import numpy as np
+from sklearn import metrics
+
+from bolt_core.arrays import Flags, Floats, Ints
 from bolt_core.predictions import OpenSetPrediction, Outcome
 
 OpenSetOutcome = Outcome[OpenSetPrediction]
 
 
 def accuracy(outcome: OpenSetOutcome) -> float:
-    truth, predicted = _with_unknown_class(outcome)
-    return 100 * float(np.mean(truth == predicted))
+    return 100 * float(metrics.accuracy_score(*_with_unknown_class(outcome)))
 
 
 def macro_f1(outcome: OpenSetOutcome) -> float | None:
@@ -27,26 +30,15 @@ def unknown_f1(outcome: OpenSetOutcome) -> float | None:
 
 def matthews(outcome: OpenSetOutcome) -> float | None:
     """The correlation between being unknown and being rejected, as in BED."""
-    unknown, rejected = outcome.truly_unknown, outcome.prediction.is_unknown
-    if not _has_both_kinds(outcome):
-        return None
-    return 100 * float(np.corrcoef(unknown, rejected)[0, 1]) if rejected.std() else 0.0
+    return _binary(metrics.matthews_corrcoef, outcome, outcome.prediction.is_unknown)
 
 
 def auroc(outcome: OpenSetOutcome) -> float | None:
-    if not _has_both_kinds(outcome):
-        return None
-    caught, wronged = _rejection_counts(outcome)
-    return 100 * float(np.trapezoid(caught / caught[-1], wronged / wronged[-1]))
+    return _binary(metrics.roc_auc_score, outcome, outcome.prediction.score)
 
 
 def aupr(outcome: OpenSetOutcome) -> float | None:
-    """Average precision."""
-    if not _has_both_kinds(outcome):
-        return None
-    caught, wronged = _rejection_counts(outcome)
-    precision = caught[1:] / (caught + wronged)[1:]
-    return 100 * float(precision @ np.diff(caught) / caught[-1])
+    return _binary(metrics.average_precision_score, outcome, outcome.prediction.score)
 
 
 def fpr90(outcome: OpenSetOutcome) -> float | None:
@@ -59,29 +51,24 @@ def fpr95(outcome: OpenSetOutcome) -> float | None:
 
 def _false_positive_rate(outcome: OpenSetOutcome, recall: float) -> float | None:
     """The share of known rows rejected when `recall` of the unknown rows are caught."""
-    if not _has_both_kinds(outcome):
-        return None
-    caught, wronged = _rejection_counts(outcome)
-    first = int(np.searchsorted(caught / caught[-1], recall))
-    around = slice(first - 1, first + 1)
-    return 100 * float(
-        np.interp(recall, caught[around] / caught[-1], wronged[around]) / wronged[-1]
-    )
+
+    def at_recall(unknown: Flags, ranks: Ints) -> float:
+        wronged, caught, _ = metrics.roc_curve(unknown, ranks)
+        first = int(np.searchsorted(caught, recall))
+        around = slice(first - 1, first + 1)
+        return float(np.interp(recall, caught[around], wronged[around]))
+
+    return _binary(at_recall, outcome, outcome.prediction.score)
 
 
-def _rejection_counts(outcome: OpenSetOutcome) -> tuple[Ints, Ints]:
-    """Unknown and known rows rejected as the threshold falls through each distinct score."""
-    _, rank = np.unique(-outcome.prediction.score, return_inverse=True)
+def _binary(
+    metric: Callable[[Flags, Ints], float], outcome: OpenSetOutcome, values: Floats | Flags
+) -> float | None:
+    """A metric of unknown against known, which is undefined without rows of both."""
     unknown = outcome.truly_unknown
-    caught, wronged = (
-        np.bincount(rank[rows] + 1, minlength=rank.max() + 2).cumsum()
-        for rows in (unknown, ~unknown)
-    )
-    return caught, wronged
-
-
-def _has_both_kinds(outcome: OpenSetOutcome) -> bool:
-    return bool(0 < outcome.truly_unknown.sum() < len(outcome.truth))
+    # A score may be infinite, which scikit-learn refuses, and only the order counts.
+    ranks = np.unique(values, return_inverse=True)[1]
+    return 100 * float(metric(unknown, ranks)) if 0 < unknown.sum() < len(unknown) else None
 
 
 def _with_unknown_class(outcome: OpenSetOutcome) -> tuple[Ints, Ints]:
@@ -89,13 +76,15 @@ def _with_unknown_class(outcome: OpenSetOutcome) -> tuple[Ints, Ints]:
     return np.minimum(outcome.truth, unknown), np.where(answer.is_unknown, unknown, answer.nearest)
 
 
+@lru_cache(maxsize=1)
 def _class_f1(outcome: OpenSetOutcome) -> Floats:
     """F1 of each known class and then of unknown; NaN for one neither present nor predicted."""
     truth, predicted = _with_unknown_class(outcome)
-    size = outcome.n_known + 1
-    hits = np.bincount(truth[truth == predicted], minlength=size)
-    mentions = np.bincount(truth, minlength=size) + np.bincount(predicted, minlength=size)
-    return np.where(mentions > 0, 200 * hits / np.maximum(mentions, 1), np.nan)
+    labels = np.arange(outcome.n_known + 1)
+    f1: Floats = metrics.f1_score(
+        truth, predicted, labels=labels, average=None, zero_division=np.nan
+    )
+    return 100 * f1
 
 
 def _mean_defined(values: Floats) -> float | None:

@@ -1,8 +1,9 @@
 """What this plugin registers."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from bolt_core import MethodSpec, MetricSpec, hookimpl
+from bolt_core import MethodSpec, MetricSpec, PresetSpec, hookimpl
 from bolt_core.specs import Output
 from bolt_ostc.options import FastSettings, TunedSettings
 from bolt_ostc.published.specs import PUBLISHED
@@ -51,3 +52,8 @@ def register_metrics() -> Iterator[MetricSpec]:
             needs=frozenset(needs),
             higher_is_better=not name.startswith("fpr"),
         )
+
+
+@hookimpl
+def register_presets() -> Iterator[PresetSpec]:
+    return map(PresetSpec, Path(__file__).parent.glob("presets/*.toml"))
