@@ -71,10 +71,15 @@ def test_two_commands_on_one_folder_do_no_harm(command, toy, tmp_path):
 
 def test_ctrl_c_stops_a_long_cell(command):
     pipes = {**PIPES, "stderr": subprocess.PIPE, "start_new_session": True}
+    # A shell's background job ignores SIGINT, and the command would inherit that.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([*command, "--set", "pause=0,600"], **pipes) as process:
-        process.stdout.readline()
-        os.killpg(process.pid, signal.SIGINT)
-        errors = process.communicate(timeout=120)[1]
+        try:
+            process.stdout.readline()
+            os.killpg(process.pid, signal.SIGINT)
+            errors = process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
     assert process.returncode == 130
     assert "Traceback" not in errors
 

@@ -68,15 +68,19 @@ def test_separate_classes_are_found(name, sentence_encoder, separated, no_export
     assert len(found.predict([]).cluster) == 0
 
 
-def test_geoid_puts_separate_classes_at_its_corners(sentence_encoder, separated, no_export):
+@pytest.mark.parametrize("seed", range(3))
+def test_geoid_leaves_no_cluster_empty(seed, sentence_encoder, separated, no_export):
     data, texts, truth = separated
     # Fewer neighbours than a class has rows.
     settings = {"epochs": 30, "batch-size": 25, "neighbours": 8, "restarts": 3}
-    # About one start in eight leaves a corner empty, and a CPU's rounding decides which.
-    starts = (fitted("geoid", sentence_encoder, data, seed, **settings) for seed in range(3))
-    found = next(each for each in starts if finds_every_class(each, texts, truth))
-    assert np.array_equal(found.centres_, geoid.simplex_frame(5, np.random.default_rng(found.seed)))
+    found = fitted("geoid", sentence_encoder, data, seed, **settings)
+    assert finds_every_class(found, texts, truth)
     assert len(found.predict([]).cluster) == 0
+
+
+def test_geoids_classifier_is_unchanged_by_training(sentence_encoder, separated, no_export):
+    found = fitted("geoid", sentence_encoder, separated[0], centres="simplex")
+    assert np.array_equal(found.centres_, geoid.simplex_frame(5, np.random.default_rng(0)))
 
 
 def test_the_class_count_can_be_estimated(sentence_encoder, separated, no_export):

@@ -70,7 +70,7 @@ class GeoIdSettings(DiscoverySettings):
     layers: int = _layers_setting(1)
     neighbours: int = neighbours_setting(64)
     centres: Literal["simplex", "kmeans"] = setting(
-        "simplex", "What labels a new text. The simplex can lean to the known classes."
+        "kmeans", "What labels a new text: centres of the features, or the classifier's corners."
     )
 
 

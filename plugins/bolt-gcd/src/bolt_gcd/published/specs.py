@@ -56,6 +56,8 @@ PUBLISHED = (
         departures=(
             "Clusters take the corner that they match; BOLT's code applies the inverse matching.",
             "Reliable rows are chosen once an epoch, and k-means sees features without dropout.",
+            "A new text goes to the nearest k-means centre, since training can end with no text "
+            "at one of the classifier's corners. See centres.",
             "The pinned k-means restarts 10 times, not 100. See restarts.",
             _BEST_EPOCH,
             *COMMON_DEPARTURES,
