@@ -26,7 +26,7 @@ def test_a_bare_run_scores_both_tasks_and_a_warm_one_imports_no_torch(bolt):
     uncached = bolt("run", "--json", "--set", "encoder.cache=false", env=tracing_imports())
     assert [r["metrics"] for r in uncached.records] == [ostc["metrics"], gcd["metrics"]]
     assert "onnxruntime" in imported(uncached)
-    assert not imported(uncached) & set(HEAVY)
+    assert imported(uncached) & set(HEAVY) == {"sklearn"}, "which the metrics need"
 
 
 @pytest.mark.parametrize("arguments", [["list"], ["--help"], ["list", "methods", "ostc-fast"]])
