@@ -15,11 +15,11 @@ CLASSES = ["billing", "delivery"]
 def make_discovery(tmp_path):
     """Writes a folder from lists of texts: the two known classes, then new clusters 2, 3…"""
 
-    def make(*groups):
-        names = [*CLASSES, *(f"topic {id_}" for id_ in range(2, len(groups)))]
+    def make(*groups, classes=CLASSES):
+        names = [*classes, *(f"topic {id_}" for id_ in range(2, len(groups)))]
         clusters = [
             Cluster(
-                id_, id_ > 1, len(texts), names[id_], texts[:1], "", "billing", 3, texts[:1], []
+                id_, id_ > 1, len(texts), names[id_], texts[:1], "", classes[0], 3, texts[:1], []
             )
             for id_, texts in enumerate(groups)
         ]
@@ -27,7 +27,7 @@ def make_discovery(tmp_path):
         points = [(c.cluster / len(groups), 0.5, c.cluster, c.typical[0]) for c in clusters]
         ids = np.repeat(np.arange(len(groups)), list(map(len, groups)))
         table = open_table([text for texts in groups for text in texts])
-        found = Discovery(clusters, ids, CLASSES, {"previous": None}, topics, points, table)
+        found = Discovery(clusters, ids, classes, {"previous": None}, topics, points, table)
         found.save(tmp_path / "found")
         return tmp_path / "found"
 

@@ -6,9 +6,9 @@ from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError, unknown_name
 from bolt_datasets import open_table, table_writer
 from bolt_datasets.cells import tidy
-from bolt_workflow.discovery.stored import DECISIONS, StoredDiscovery
+from bolt_workflow.discovery.merge_targets import MergeTargets
+from bolt_workflow.discovery.stored import DECISIONS, DECISIONS_FORMAT, StoredDiscovery
 
-DECISIONS_FORMAT = 1
 _COLUMNS = ("cluster", "decision", "name", "into", "size", "text", "format")
 _NEEDED = ("cluster", "decision", "name", "into")
 _CHOICES = ("accept", "merge", "ignore")
@@ -18,7 +18,7 @@ _LONGEST_NAME = 200
 
 @dataclass(frozen=True)
 class Verdict:
-    """`decision` is empty until made. A merge goes `into` a known class, or "#" and an id."""
+    """`decision` is empty until made. A merge goes `into` one of the `MergeTargets`."""
 
     decision: str
     name: str
@@ -30,8 +30,9 @@ class Decisions:
 
     def __init__(self, discovery: StoredDiscovery) -> None:
         self.path = discovery.folder / DECISIONS
-        self._classes = discovery.classes
         self._candidates = discovery.candidates
+        self.targets = MergeTargets(discovery.classes, self._candidates)
+        self._first_format = discovery.decisions_format
         self._rows: dict[int, dict[str, str]] = {}
         self._removed: dict[str, dict[str, str]] = {}
         self.verdicts = {
@@ -62,12 +63,8 @@ class Decisions:
         into = tidy(verdict.into)
         if into and decision != "merge":
             raise BoltError("'into' goes with the decision 'merge' only.")
-        if decision == "merge" and into not in self._classes:
-            ids = {f"#{id_}" for id_ in self._candidates}
-            if f"#{into.removeprefix('#')}" not in ids:
-                advice = "Merge into a known class, or a new cluster's number."
-                raise unknown_name("class", into, self._classes, advice)
-            into = f"#{into.removeprefix('#')}"
+        if decision == "merge":
+            into = self.targets.spelling(self.targets.find(into))
         self.verdicts[cluster] = Verdict(decision, name or self._candidates[cluster].name, into)
         self.label(cluster)
 
@@ -83,9 +80,10 @@ class Decisions:
         """The class that a candidate's rows get. A merged one shares its target's fate."""
         seen = {cluster}
         while (verdict := self.verdicts[cluster]).decision == "merge":
-            if verdict.into in self._classes:
-                return verdict.into
-            cluster = int(verdict.into.removeprefix("#"))
+            target = self.targets.find(verdict.into)
+            if isinstance(target, str):
+                return target
+            cluster = target
             if cluster in seen:
                 raise BoltError(f"Cluster {cluster} would be merged into itself.")
             seen.add(cluster)
@@ -125,7 +123,8 @@ class Decisions:
                 raise BoltError(f"Row {number} of {self.path}: {error}") from None
 
     def _read_row(self, row: dict[str, str], text: str) -> None:
-        if _whole_number(row.get("format", "").strip() or "1", "format") > DECISIONS_FORMAT:
+        version = _whole_number(row.get("format", "").strip() or str(self._first_format), "format")
+        if version > DECISIONS_FORMAT:
             raise BoltError("A newer BOLT wrote it. Upgrade BOLT to open it.")
         if row["decision"].strip().casefold() == _REMOVE:
             self._removed[text] = row
@@ -134,7 +133,8 @@ class Decisions:
         if cluster in self._rows:
             raise BoltError(f"Cluster {cluster} has a row already.")
         self._rows[cluster] = row
-        self.decide(cluster, Verdict(row["decision"], row["name"], row["into"]))
+        into = self.targets.migrated(tidy(row["into"])) if version == 1 else row["into"]
+        self.decide(cluster, Verdict(row["decision"], row["name"], into))
 
 
 def _whole_number(cell: str, column: str) -> int:

@@ -24,6 +24,7 @@ from bolt_workflow.discovery.stored import (
     ASSIGNMENTS,
     CLUSTERS,
     DECISIONS,
+    DECISIONS_FORMAT,
     DISCOVERY_FORMAT,
     PAGE,
     SUMMARY,
@@ -79,6 +80,7 @@ class Discovery:
                 )
             summary = {
                 "format": DISCOVERY_FORMAT,
+                "decisions_format": DECISIONS_FORMAT,
                 **self.made_with,
                 "text_column": self._stored_text_column(),
                 "rows": self.rows,

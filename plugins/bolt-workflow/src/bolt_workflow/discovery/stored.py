@@ -12,6 +12,7 @@ from bolt_datasets import open_table
 from bolt_workflow.discovery.clusters import Cluster
 
 DISCOVERY_FORMAT = 1
+DECISIONS_FORMAT = 2
 SUMMARY, ASSIGNMENTS, CLUSTERS = "discovery.json", "assignments.csv", "clusters.csv"
 DECISIONS, PAGE = "decisions.csv", "discovery.html"
 
@@ -45,6 +46,8 @@ class StoredDiscovery:
     rows: dict[str, int]
     text_column: str
     previous: str | None
+    #: The format of a row of decisions that does not give its own.
+    decisions_format: int
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
@@ -57,8 +60,9 @@ class StoredDiscovery:
                 raise BoltError(f"{folder} was made by a newer BOLT. Upgrade BOLT to open it.")
             clusters = [Cluster(**cluster) for cluster in summary["clusters"]]
             topics = [Topic(**topic) for topic in summary["topics"]]
-            rest = (summary[key] for key in ("points", "rows", "text_column", "previous"))
-            return cls(folder, summary["classes"], clusters, topics, *rest)
+            summary.setdefault("decisions_format", 1)
+            keys = ("points", "rows", "text_column", "previous", "decisions_format")
+            return cls(folder, summary["classes"], clusters, topics, *(summary[k] for k in keys))
         except (ValueError, KeyError, TypeError) as error:
             raise BoltError(
                 f"{folder / SUMMARY} is damaged ({first_line(error)}). "

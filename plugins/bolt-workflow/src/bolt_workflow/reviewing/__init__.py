@@ -1,1 +1,1 @@
-"""Judging a discovery: the decisions, the page, and its server."""
+"""The server behind the page on which a discovery is judged."""

@@ -17,6 +17,7 @@ def overview(discovery: StoredDiscovery, decisions: Decisions) -> dict[str, Any]
     return {
         "rows": discovery.rows,
         "classes": discovery.classes,
+        "class_targets": list(map(decisions.targets.spelling, discovery.classes)),
         "clusters": list(map(asdict, discovery.clusters)),
         "points": discovery.points,
         "verdicts": verdicts(decisions),

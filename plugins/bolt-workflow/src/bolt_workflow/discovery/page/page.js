@@ -34,7 +34,7 @@ function complain(message) {
 }
 
 // Changes are sent one at a time, so that the last one made is the one that stays.
-function save(path, body, then) {
+function save(path, body, then, otherwise) {
   byId("status").textContent = "Saving…";
   const mine = (saving = saving.then(async () => {
     try {
@@ -43,6 +43,7 @@ function save(path, body, then) {
     } catch (error) {
       byId("status").textContent = "";
       complain(`Not saved. ${error.message}`);
+      otherwise?.();
     }
   }));
   complain("");
@@ -151,10 +152,13 @@ function textItem(row) {
 
 function change(fields) {
   if (byId("actions").hidden) return;
-  save(`clusters/${chosen}`, fields, (verdicts) => {
+  const cluster = chosen;
+  const show = (verdicts) => {
     data.verdicts = verdicts;
     showVerdicts();
-  });
+  };
+  // The page has moved on by the time of a refusal, and the correction is for this cluster.
+  save(`clusters/${cluster}`, fields, show, () => chosen !== cluster && choose(cluster));
 }
 
 function step(by) {
@@ -168,18 +172,24 @@ function decide(decision, into = "") {
   if (decision) step(1);
 }
 
+// The server says what a number means. A name goes as a cluster's id only if it fits nothing else.
 function merge() {
   const typed = byId("into").value.trim();
   if (!typed) return byId("into").focus();
-  const named = candidates.find((c) => c.cluster !== chosen && nameOf(c.cluster) === typed);
-  const numbered = named ? `#${named.cluster}` : typed.match(/^#\d+/)?.[0];
+  const isForServer = data.classes.includes(typed) || /^#?[\d.]+$/.test(typed);
+  const fits = ({ cluster }) => nameOf(cluster) === typed || typed.startsWith(`#${cluster} `);
+  const named = isForServer ? [] : candidates.filter((c) => c.cluster !== chosen && fits(c));
+  if (named.length > 1) {
+    return complain(`Several clusters have that name. Write ${named.map((c) => `#${c.cluster}`).join(" or ")}.`);
+  }
   byId("into").blur();
-  decide("merge", data.classes.includes(typed) ? typed : numbered ?? typed);
+  decide("merge", named.length ? `cluster: ${named[0].cluster}` : typed);
 }
 
 function offerTargets() {
   const others = candidates.filter((c) => c.cluster !== chosen).map((c) => `#${c.cluster} ${nameOf(c.cluster)}`);
-  const targets = new Set([clusters.get(chosen).nearest_known, ...others, ...data.classes].filter(Boolean));
+  const nearest = data.class_targets[data.classes.indexOf(clusters.get(chosen).nearest_known)];
+  const targets = new Set([nearest, ...others, ...data.class_targets].filter(Boolean));
   byId("targets").replaceChildren(...[...targets].map((value) => make("option", { value })));
 }
 
