@@ -124,7 +124,7 @@ def test_two_sheets_of_texts_are_ambiguous(tmp_path):
     with Workbook(tmp_path / "data.xlsx") as workbook:
         for title in ("May", "June"):
             workbook.add_worksheet(title).write_column(0, 0, ["text", "hello"])
-    with pytest.raises(BoltError, match=r"several sheets.*'May', 'June'"):
+    with pytest.raises(BoltError, match=r"several sheets.*'May'.*'June'"):
         open_table(tmp_path / "data.xlsx")
 
 
@@ -190,7 +190,7 @@ def test_chinese_windows_encoding(saved):
         ("a.csv", 'text,label\n"a\nb",c\n"open,d\nmore,e\n', "quote on line 4"),
         ("a.csv", 'text,label\n"open,d\n"more",e\n', "quote on line 2"),
         ("a.csv", "```csv\ntext,label\na,b\n```\n", "code fence"),
-        ("a.csv", gzip.compress(b"text\n", mtime=0), "compressed"),
+        ("a.csv", gzip.compress(b"text\n", mtime=0)[:-9], "Cannot unpack"),
         ("a.csv", bytes(range(256)) * 9, "is not text"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "Line 2 .* not valid JSON"),
         ("a.jsonl", '{"text": "a", "label": ["x", "y"]}\n', "row 1 .* at most one label"),

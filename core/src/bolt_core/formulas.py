@@ -2,8 +2,9 @@
 
 import re
 
+_NUMBER = r"[+-](?:\d*[.,])?\d+(?:[eE][+-]?\d+)?"
 # Apostrophes already in front count too, so that adding one can always be undone.
-_FORMULA = re.compile(r"'*(?![+-]\d*[.,]?\d+(?:[eE][+-]?\d+)?\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+_FORMULA = re.compile(rf"'*(?!{_NUMBER}\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 
 
 def guard_formula(text: str) -> str:

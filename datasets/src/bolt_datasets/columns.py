@@ -1,7 +1,8 @@
 """Finding, naming and adding columns."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import count
@@ -45,6 +46,11 @@ class Role:
         found = ([name for name in names if _fold(name) in rank] for rank in ranks)
         return next(filter(None, found), [])
 
+    def is_sure_of(self, names: Sequence[str]) -> bool:
+        """Whether one of `names` is the user's own choice, or a usual name of the first rank."""
+        likeliest = _USUAL_NAMES[self.kind][0] if self.named is None else {_fold(self.named)}
+        return not likeliest.isdisjoint(map(_fold, names))
+
     def choose(self, source: str, names: Sequence[str], taken: str | None = None) -> str:
         matches = self.matches([name for name in names if name != taken])
         if len(matches) == 1:
@@ -53,7 +59,7 @@ class Role:
         if len(set(matches)) < len(matches):
             problem, advice = f"has several columns called '{matches[0]}'", "Rename all but one."
         elif matches:
-            problem = f"has several columns that could hold the {self.kind}: {_listed(matches)}"
+            problem = f"has several columns that could hold the {self.kind}: {listed(matches)}"
         elif self.named is None:
             problem = f"has no column with a usual name for the {self.kind}, such as '{self.kind}'"
             advice += " If those are values, add a header row."
@@ -61,39 +67,36 @@ class Role:
             problem = f"has no column '{self.named}'"
             if close := get_close_matches(self.named, names, n=1):
                 advice = f"Did you mean '{close[0]}'?"
-        raise BoltError(f"{source} {problem}.\nIts columns are {_listed(names)}. {advice}")
+        raise BoltError(f"{source} {problem}.\nIts columns are {listed(names)}. {advice}")
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Give nameless and repeated columns names of their own, so that none is lost."""
-    result: list[str] = []
+    given = set(names)
+    result: dict[str, None] = {}
+    numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))
     for position, name in enumerate(names, 1):
-        is_fine = name and name not in result
-        result.append(name if is_fine else _unused(name or f"column_{position}", *names, *result))
-    return result
+        stem = unique = name or f"column_{position}"
+        while unique in result or (unique != name and unique in given):
+            unique = f"{stem}_{next(numbers[stem])}"
+        result[unique] = None
+    return list(result)
 
 
 def add_columns(columns: Mapping[str, list[Any]], new: Mapping[str, list[Any]]) -> Columns:
     """`columns`, then `new`. An input column with one of our names gets `input_` in front."""
     ours = {name.casefold() for name in new}
-    merged: Columns = {}
-    for name, values in columns.items():
-        clashes = name.casefold() in ours
-        merged[_unused(f"input_{name}", *columns, *new, *merged) if clashes else name] = values
-    return merged | dict(new)
-
-
-def _unused(name: str, *taken: str) -> str:
-    if name not in taken:
-        return name
-    return next(f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
+    clashing = [name for name in columns if name.casefold() in ours]
+    names = distinct_names([*columns, *new, *(f"input_{name}" for name in clashing)])
+    renamed = dict(zip(reversed(clashing), reversed(names), strict=False))
+    return {renamed.get(name, name): values for name, values in columns.items()} | dict(new)
 
 
 def _fold(name: str) -> str:
     return _SEPARATORS.sub(" ", tidy(name)).casefold()
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     shown = [f"'{' '.join(name.split())[:_LONGEST_NAME_SHOWN]}'" for name in names]
     more = len(shown) - _MOST_COLUMNS_LISTED
     return ", ".join(shown[:_MOST_COLUMNS_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -1,13 +1,17 @@
 """Limits on what is read. They stop a wrong or damaged file, not a large one."""
 
 import csv
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from bolt_core.errors import BoltError
 
 MAX_TEXT_CHARACTERS = 10_000_000
 MAX_STREAMED_BYTES = 50 * 10**9
-#: For a file that must be in memory all at once. Workbooks count at their unpacked size.
+#: For a file that must be in memory all at once. It counts at its unpacked size.
 MAX_LOADED_BYTES = 2 * 10**9
+
+_Row = TypeVar("_Row")
 
 
 def allow_long_cells() -> None:
@@ -24,8 +28,19 @@ def check_loaded_size(name: str, size: int) -> None:
     if size > MAX_LOADED_BYTES:
         raise BoltError(
             f"{name} must be read whole, and is over the limit of {MAX_LOADED_BYTES / 1e9:g} GB "
-            "for that. Split it, or take a sample."
+            "for that when unpacked. Split it, or take a sample."
         )
+
+
+def within_loaded_size(
+    name: str, rows: Iterable[_Row], cells: Callable[[_Row], Iterable[object]]
+) -> Iterator[_Row]:
+    """`rows`, until their texts pass the limit. A small file can repeat a long text many times."""
+    size = 0
+    for row in rows:
+        size += sum(len(cell) for cell in cells(row) if isinstance(cell, str))
+        check_loaded_size(name, size)
+        yield row
 
 
 def too_long(place: str) -> BoltError:

@@ -12,6 +12,7 @@ from bolt_datasets.folds import FoldedDataset, shuffled_classes
 from bolt_datasets.labels import check_unknown_label
 from bolt_datasets.language import detect_language
 from bolt_datasets.reading.formats import SUFFIXES
+from bolt_datasets.reading.source import unpacked_name
 from bolt_datasets.reading.table import open_table
 
 _STEMS = {
@@ -73,13 +74,16 @@ def load(
 
 def find_parts(folder: Path) -> dict[str, Path]:
     """The folder's train file, and its dev and test files if it has them."""
-    tables = sorted(file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES)
+    names = {file: unpacked_name(file) for file in sorted(folder.iterdir())}
+    tables = {file: name for file, name in names.items() if name.suffix.lower() in SUFFIXES}
     parts = {}
     for part, stems in _STEMS.items():
-        files = [file for file in tables if file.stem.lower() in stems]
+        files = [file for file, name in tables.items() if name.stem.lower() in stems]
+        # An archive may lie beside its own unpacked copy.
+        files = [file for file in files if tables[file] == file] or files
         if len(files) > 1:
-            names = ", ".join(file.name for file in files)
-            raise BoltError(f"{folder} has several {part} files: {names}. Keep one.")
+            found = ", ".join(file.name for file in files)
+            raise BoltError(f"{folder} has several {part} files: {found}. Keep one.")
         if files:
             parts[part] = files[0]
     if "train" not in parts:

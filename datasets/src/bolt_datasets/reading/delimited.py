@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
 from bolt_core.errors import BoltError
@@ -13,104 +14,125 @@ from bolt_datasets.columns import Role
 from bolt_datasets.reading.grid import HEAD_ROWS, Grid, Row, find_header, note_skipped_title
 from bolt_datasets.reading.source import Source
 
-# Where a header holds two of these, the later one is likelier to be part of a name.
-_SEPARATORS = "\t;,|"
-_LONGEST_HEADER = 5000
-_EXCEL_HINT = re.compile(r'"?sep=."?\s*', re.IGNORECASE)
+# No text holds the first of these, so with it the commas in a single column need no quotes.
+_SEPARATORS = "\uffff\t;,|"
+_EXCEL_HINT = re.compile(r'"?sep=."?[\s,;]*', re.IGNORECASE)
 _IDENTIFIER = re.compile(r"[\w.-]*")
 
 logger = logging.getLogger("bolt")
 
 
-class _OneColumn(csv.excel):
-    """With a separator that no text holds, commas in the only column need no quotes."""
-
-    delimiter = "\uffff"
+def best_reading(source: Source, text: Role) -> "Delimited":
+    """The file split at the separator that makes the best table of its first rows."""
+    limits.allow_long_cells()
+    return max((Delimited(source, text, each) for each in _SEPARATORS), key=Delimited.merit)
 
 
 class Delimited:
-    """The separator is read off the header, because free text is full of commas and tabs."""
+    """A file as it reads with one separator."""
 
-    def __init__(self, source: Source, text: Role) -> None:
-        limits.allow_long_cells()
-        self._source = source
-        self._text = text
-        lines = [
-            "" if _EXCEL_HINT.fullmatch(line) else line[:_LONGEST_HEADER]
-            for line in islice(source.lines(), HEAD_ROWS)
-        ] or [""]
-        dialects = [_sniff(line) for line in lines]
-        self._head = [
-            next(csv.reader([line], dialect)) for line, dialect in zip(lines, dialects, strict=True)
-        ]
-        self._header = find_header(self._head, text)
-        self._dialect = dialects[self._header]
+    def __init__(self, source: Source, text: Role, separator: str) -> None:
+        self._source, self._text, self._separator = source, text, separator
+        self._is_quoted = True
         self._has_warned = False
+        lines = ("" if _EXCEL_HINT.fullmatch(line) else line for line in source.lines())
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        self._head: list[list[str]] = []
+        starts = [0]
+        with suppress(csv.Error):
+            for row in islice(reader, HEAD_ROWS):
+                self._head.append(row)
+                starts.append(reader.line_num)
+        self._header = find_header(self._head, text)
+        self._start = starts[self._header]
+        self._names, *below = self._head[self._header :] or [[]]
+        self._fits = [len(row) == len(self._names) for row in below if row]
+        if separator == "\t" and all(map(self._is_whole_row, islice(self._lines(), HEAD_ROWS))):
+            self._fits = [True] * len(self._fits)  # Whatever stray quotes made of them.
+        line = next(self._lines(), "")
+        self._is_spaced = line.count(f"{separator} ") == line.count(separator) > 0
+
+    def merit(self) -> tuple[bool, bool, int, int]:
+        is_even = len(self._names) > 1 and 2 * sum(self._fits) >= len(self._fits)
+        return is_even, bool(self._text.matches(self._names)), len(self._names), sum(self._fits)
 
     def is_table(self) -> bool:
         """Whether a file of no declared format is a table rather than a text on each line."""
-        header = [cell.strip() for cell in self._head[self._header]]
-        names_text = bool(self._text.matches(header))
-        if self._text.named is not None or (names_text and Role("label").matches(header)):
+        is_even, names_text, width, _ = self.merit()
+        if self._text.named is not None or (names_text and Role("label").matches(self._names)):
             return True
-        if len(header) < 2:
+        if width < 2:
             return names_text and not any(self._head[: self._header])
-        below = csv.reader(islice(self._source.lines(), self._header + 1, HEAD_ROWS), self._dialect)
-        fits = [len(row) == len(header) for row in below if row]
         if names_text:
-            return sum(fits) >= len(fits) / 2
-        is_spaced = self._dialect.skipinitialspace
-        return (
-            bool(fits) and all(fits) and not is_spaced and all(map(_IDENTIFIER.fullmatch, header))
-        )
+            return is_even
+        looks_named = all(_IDENTIFIER.fullmatch(name.strip()) for name in self._names)
+        return looks_named and bool(self._fits) and all(self._fits) and not self._is_spaced
 
     def grid(self) -> Grid:
         note_skipped_title(self._source.name, self._head, self._header)
+        self._is_quoted = not self._is_unquoted_tsv()
         _, header = next(self._records(), (0, []))
         names = [unguard_formula(name).strip() for name in header]
-        while names and not names[-1]:
-            names.pop()
-        return Grid(names, lambda: self._rows(len(names)), has_header_row=True)
+        width = _extent(names)
+        if width < len(names):
+            # A nameless last column is kept if it holds values, and is often only a last comma.
+            fitting = (cells for _, cells in self._records() if len(cells) <= len(names))
+            width = max(map(_extent, fitting))
+        return Grid(names[:width], lambda: self._rows(header, width), has_header_row=True)
 
-    def _rows(self, width: int) -> Iterator[Row]:
+    def _rows(self, header: Sequence[str], width: int) -> Iterator[Row]:
         for number, cells in islice(self._records(), 1, None):
-            # A lone "" is how one column holds an empty text. Other empty rows are spacing.
-            if not any(map(str.strip, cells)) and not (width == 1 and cells == [""]):
+            # In a single column, "" or a space is an empty text. Other empty rows are spacing.
+            if not any(map(str.strip, cells)) and not (width == 1 and cells):
                 continue
             if len(cells) != width:
-                cells = self._fitted(number, cells, width)
+                cells = self._fitted(number, cells, header, width)
             yield number, list(map(unguard_formula, cells))
 
-    def _fitted(self, number: int, cells: Sequence[str], width: int) -> list[str]:
+    def _fitted(
+        self, number: int, cells: Sequence[str], header: Sequence[str], width: int
+    ) -> list[str]:
         mismatch = (
             f"Row {number} of {self._source.name} has {len(cells)} "
-            f"cell{'s' * (len(cells) > 1)}, but the header names {width}."
+            f"cell{'s' * (len(cells) > 1)}, but the header names {_extent(header)}."
         )
-        if any(map(str.strip, cells[width:])):
+        if _extent(cells) > width:
             raise BoltError(
-                f"{mismatch}\nPut a text that holds {self._dialect.delimiter!r} in double quotes, "
+                f"{mismatch}\nPut a text that holds {self._separator!r} in double quotes, "
                 "or give every column a name."
             )
-        if len(cells) < width and not self._has_warned:
+        if len(cells) < _extent(header) and not self._has_warned:
             logger.warning("%s Missing cells are read as empty, here and below.", mismatch)
             self._has_warned = True
         return [*cells[:width], *[""] * (width - len(cells))]
 
+    def _lines(self) -> Iterator[str]:
+        return islice(self._source.lines(), self._start, None)
+
     def _records(self) -> Iterator[Row]:
         """The header and all below it, numbered as a spreadsheet shows them."""
+        taken: list[str] = []
+
+        def lines() -> Iterator[str]:
+            for line in self._lines():
+                taken.append(line)
+                yield line
+
         reader = csv.reader(
-            islice(self._source.lines(), self._header, None),
-            delimiter=self._dialect.delimiter,
-            skipinitialspace=self._dialect.skipinitialspace,
+            lines(),
+            delimiter=self._separator,
+            skipinitialspace=self._is_spaced,
+            quoting=csv.QUOTE_MINIMAL if self._is_quoted else csv.QUOTE_NONE,
             strict=True,
         )
-        lines_read = 0
         try:
             for number, cells in enumerate(reader, self._header + 1):
+                if len(taken) > 1 and self._joins_rows(taken):
+                    raise csv.Error
                 yield number, cells
-                lines_read = reader.line_num
+                taken.clear()
         except csv.Error as error:
-            place = f"line {self._header + lines_read + 1} of {self._source.name}"
+            place = f"line {self._start + reader.line_num - len(taken) + 1} of {self._source.name}"
             if "field limit" in str(error):
                 raise limits.too_long(f"The quoted cell that starts on {place}") from None
             raise BoltError(
@@ -118,11 +140,27 @@ class Delimited:
                 'Put the whole cell in double quotes, and write each quote inside it as "".'
             ) from None
 
+    def _is_unquoted_tsv(self) -> bool:
+        """Whether quotes are part of the texts, as in a TSV made by joining cells with tabs."""
+        if self._separator != "\t" or not all(map(self._is_whole_row, self._lines())):
+            return False
+        try:
+            for _ in self._records():
+                pass
+        except BoltError:
+            return True
+        return False
 
-def _sniff(line: str) -> type[csv.Dialect]:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        return sniffer.sniff(line.rstrip("\r\n"), _SEPARATORS)
-    except csv.Error:
-        return _OneColumn
+    def _joins_rows(self, lines: Sequence[str]) -> bool:
+        """Whether two stray quotes have made one record of several rows of a TSV."""
+        # Quoted neighbours and indented lines show that the cell really has several lines.
+        is_meant = '"\t"' in "".join(lines) or any(line.startswith("\t") for line in lines[1:])
+        return self._separator == "\t" and not is_meant and all(map(self._is_whole_row, lines))
+
+    def _is_whole_row(self, line: str) -> bool:
+        return line.count("\t") + 1 == len(self._names) or line.isspace()
+
+
+def _extent(cells: Sequence[str]) -> int:
+    """How many cells there are up to the last filled one."""
+    return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)

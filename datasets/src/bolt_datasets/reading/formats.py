@@ -5,7 +5,7 @@ from itertools import islice
 
 from bolt_core.errors import BoltError
 from bolt_datasets.columns import Role
-from bolt_datasets.reading.delimited import Delimited
+from bolt_datasets.reading.delimited import best_reading
 from bolt_datasets.reading.grid import Grid
 from bolt_datasets.reading.json_files import json_document_grid, json_lines_grid
 from bolt_datasets.reading.records import records_grid
@@ -20,7 +20,7 @@ SUFFIXES = {*_DELIMITED, *_JSON, *_PARQUET, *_WORKBOOK, ".txt"}
 _OPENING_BYTES = 4096
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_MARKS = {
-    b"\x1f\x8b": "is compressed. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "is compressed with Zstandard. Unpack it first",
     b"%PDF-": "is a PDF. Export its texts as CSV",
 }
 _JSON_OPENING = re.compile(r'\{\s*"|\[\s*(\{|"|\]\s*$)')
@@ -48,8 +48,8 @@ def _text_grid(source: Source, opening: str, text: Role) -> Grid:
         raise BoltError(f"{source.name} starts with a Markdown code fence. Remove the ``` lines.")
     if source.suffix in _JSON or (source.suffix not in _DELIMITED and _JSON_OPENING.match(opening)):
         is_document = opening.startswith("[") or _is_one_object(source, opening)
-        return json_document_grid(source) if is_document else json_lines_grid(source)
-    delimited = Delimited(source, text)
+        return json_document_grid(source, text) if is_document else json_lines_grid(source)
+    delimited = best_reading(source, text)
     if source.suffix in _DELIMITED or delimited.is_table():
         return delimited.grid()
     return records_grid(
@@ -61,8 +61,8 @@ def _text_grid(source: Source, opening: str, text: Role) -> Grid:
 
 
 def _is_one_object(source: Source, opening: str) -> bool:
-    """Whether a .json file is a document, since JSON Lines often goes by that suffix too."""
-    if source.suffix != ".json" or not opening.startswith("{"):
+    """Whether this is a JSON document. JSON Lines often goes by .json too, or by no suffix."""
+    if source.suffix in _JSON - {".json"} or not opening.startswith("{"):
         return False
-    first, *rest = islice(filter(None, map(str.strip, source.lines())), 2)
+    first, *rest = islice(filter(None, map(str.strip, source.lines(limited=False))), 2)
     return not rest or not first.endswith("}")

@@ -33,16 +33,20 @@ def records_grid(name: str, records: Callable[[], Iterable[tuple[int, Any]]]) ->
 def object_grid(name: str, data: Any) -> Grid:
     # Frames are known by their methods, so that no frame library is ever imported.
     if hasattr(data, "to_pydict"):
-        return _columns_grid(name, data.to_pydict().items())
+        return columns_grid(name, data.to_pydict().items())
+    if isinstance(data, Mapping) and all(isinstance(each, Mapping) for each in data.values()):
+        # pandas' to_dict() and to_json() give each column as values by row index.
+        index = dict.fromkeys(row for column in data.values() for row in column)
+        return columns_grid(name, ((key, map(data[key].get, index)) for key in data))
     if isinstance(data, Mapping) or (hasattr(data, "iloc") and hasattr(data, "columns")):
-        return _columns_grid(name, data.items())
+        return columns_grid(name, data.items())
     if hasattr(data, "get_columns"):
-        return _columns_grid(name, ((column.name, column) for column in data.get_columns()))
+        return columns_grid(name, ((column.name, column) for column in data.get_columns()))
     values = _as_list(name, data)
     return records_grid(name, lambda: enumerate(values, 1))
 
 
-def _columns_grid(name: str, columns: Iterable[tuple[Any, Any]]) -> Grid:
+def columns_grid(name: str, columns: Iterable[tuple[Any, Any]]) -> Grid:
     named = [(str(key), _as_list(f"'{key}' in {name}", values)) for key, values in columns]
     if len({len(values) for _, values in named}) > 1:
         lengths = ", ".join(f"'{key}' has {len(values)}" for key, values in named)

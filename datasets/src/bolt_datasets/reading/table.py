@@ -64,7 +64,8 @@ class Table:
     def read(self, *, quiet: bool = False) -> Batch:
         """All rows. Unless `quiet`, warn of labels that look like slips of the hand."""
         limits.check_loaded_size(self.name, self._bytes)
-        batch = self._batch(list(self._rows()))
+        rows = limits.within_loaded_size(self.name, self._rows(), lambda row: row[1])
+        batch = self._batch(list(rows))
         if not quiet and (groups := look_alike_labels(batch.labels)):
             logger.warning(
                 "%s: the labels %s differ only in case, spacing or a full stop, but count as "

@@ -1,86 +1,76 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks: choosing the sheet, and its rows as a table."""
 
-import zipfile
-from dataclasses import dataclass
-from typing import Any
+import logging
+from collections.abc import Iterator
+from itertools import chain, islice
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-from bolt_core.errors import BoltError, first_line
+from bolt_core.errors import BoltError
 from bolt_datasets import limits
-from bolt_datasets.cells import as_text, whole_as_int
-from bolt_datasets.columns import Role
+from bolt_datasets.cells import as_text
+from bolt_datasets.columns import Role, listed
 from bolt_datasets.reading.grid import HEAD_ROWS, Grid, find_header, note_skipped_title
+from bolt_datasets.reading.sheets import SparseRow, visible_sheets
 from bolt_datasets.reading.source import Source
 
+logger = logging.getLogger("bolt")
 
-@dataclass
+
 class _Sheet:
-    title: str
-    rows: list[list[Any]]
-    text: Role
+    """A sheet of which only the first rows have been read."""
 
-    def __post_init__(self) -> None:
-        self.head = [[as_text(whole_as_int(c)).strip() for c in r] for r in self.rows[:HEAD_ROWS]]
-        self.header = find_header(self.head, self.text)
+    def __init__(self, title: str, rows: Iterator[SparseRow], text: Role) -> None:
+        self.title = title
+        self.top = dict(islice(rows, HEAD_ROWS))
+        self.rows = chain(self.top.items(), rows)
+        width = max((max(cells) + 1 for cells in self.top.values()), default=0)
+        self.head = [
+            [as_text(self.top.get(number, {}).get(column)).strip() for column in range(width)]
+            for number in range(1, HEAD_ROWS + 1)
+        ]
+        self.header = find_header(self.head, text)
         self.names = self.head[self.header]
 
 
 def workbook_grid(source: Source, text: Role) -> Grid:
-    """The one visible sheet that has a text column."""
-    sheets = [_Sheet(title, rows, text) for title, rows in _visible_sheets(source).items() if rows]
-    if not sheets:
-        raise BoltError(f"{source.name} is empty.")
-    fitting = [sheet for sheet in sheets if text.matches(sheet.names)]
-    if len(fitting) > 1:
-        titles = ", ".join(f"'{sheet.title}'" for sheet in fitting)
-        raise BoltError(
-            f"{source.name} has several sheets with a text column: {titles}.\n"
-            "Hide the others, or save the one you want as a file of its own."
-        )
-    sheet = fitting[0] if fitting else max(sheets, key=lambda sheet: len(sheet.rows))
+    with visible_sheets(source) as visible:
+        sheets = [_Sheet(title, rows, text) for title, rows in visible.items()]
+        sheet = _choose(source.name, [sheet for sheet in sheets if sheet.top], text)
+        rows = (row for row in sheet.rows if row[0] > sheet.header + 1)
+        body = list(limits.within_loaded_size(source.name, rows, lambda row: row[1].values()))
     note_skipped_title(source.name, sheet.head, sheet.header)
-    body = [
-        (number, row)
-        for number, row in enumerate(sheet.rows, 1)
-        if number > sheet.header + 1 and any(map(_is_filled, row))
-    ]
-    used = [
-        column
-        for column, name in enumerate(sheet.names)
-        if name or any(_is_filled(row[column]) for _, row in body)
-    ]
+    names = {column: name for column, name in enumerate(sheet.names) if name}
+    filled = [(number, cells) for number, cells in body if any(map(_is_filled, cells.values()))]
+    used = sorted({*names, *(c for _, cells in filled for c in cells if _is_filled(cells[c]))})
+    # In a single column, a space is an empty text. Other empty rows are spacing.
+    kept = body if len(used) == 1 else filled
     return Grid(
-        [sheet.names[column] for column in used],
-        lambda: ((number, [whole_as_int(row[column]) for column in used]) for number, row in body),
+        [names.get(column, "") for column in used],
+        lambda: ((number, list(map(cells.get, used))) for number, cells in kept),
         has_header_row=True,
     )
 
 
-def _is_filled(cell: object) -> bool:
-    return bool(as_text(cell).strip())
-
-
-def _visible_sheets(source: Source) -> dict[str, list[list[Any]]]:
-    try:
-        limits.check_loaded_size(source.name, _unpacked_size(source))
-        with source.file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
-            return {
-                sheet.name: workbook.get_sheet_by_name(
-                    sheet.name, load_merged_cells=False
-                ).to_python(skip_empty_area=False, empty_as_none=True)
-                for sheet in workbook.sheets_metadata
-                if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-            }
-    except (CalamineError, zipfile.BadZipFile) as error:
+def _choose(name: str, sheets: list[_Sheet], text: Role) -> _Sheet:
+    """The only sheet with rows, or the only one that surely has the text column."""
+    if not sheets:
+        raise BoltError(f"{name} is empty.")
+    tables = [sheet for sheet in sheets if sum(map(len, sheet.top.values())) > 1] or sheets[:1]
+    # A name such as 'Description' is no proof, because a legend has it too.
+    sure = [sheet for sheet in tables if text.is_sure_of(sheet.names)]
+    if len(sure or tables) > 1:
+        described = "; ".join(
+            f"'{sheet.title}' has {listed(filter(None, sheet.names))}" for sheet in sure or tables
+        )
+        advice = "Hide" if sure else "Name the text column with --text-column, hide"
         raise BoltError(
-            f"{source.name} cannot be read as a workbook: {first_line(error)}.\n"
-            "If it is an archive, unpack it. If it has a password, save a copy without one."
-        ) from None
+            f"{name} has several sheets that could hold the texts: {described}.\n"
+            f"{advice} the other sheets, or save the one you want as a file of its own."
+        )
+    sheet = (sure or tables)[0]
+    if len(tables) > 1:
+        logger.info("%s: the sheet '%s' is read.", name, sheet.title)
+    return sheet
 
 
-def _unpacked_size(source: Source) -> int:
-    if not zipfile.is_zipfile(source.file):
-        return source.size
-    with zipfile.ZipFile(source.file) as archive:
-        return sum(member.file_size for member in archive.infolist())
+def _is_filled(cell: object) -> bool:
+    return not (isinstance(cell, str) and cell.isspace())

@@ -4,11 +4,13 @@ import codecs
 import csv
 import io
 import json
+import logging
 import math
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from operator import ne
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,15 +19,21 @@ from bolt_core.formulas import guard_formula
 from bolt_datasets.cells import as_text
 from bolt_datasets.columns import Columns
 
+logger = logging.getLogger("bolt")
 
-class _DelimitedRows:
+
+class DelimitedRows:
+    """Writes batches as CSV or TSV, with an apostrophe before what could run as a formula."""
+
     def __init__(self, stream: TextIO, delimiter: str) -> None:
         self.is_ascii = True
         self._stream = stream
         self._is_terminal = stream.isatty()
         self._has_header = False
+        self._guarded = 0
         # Only with CRLF as its line end does the csv module quote a cell that holds a bare CR.
         self._writer = csv.writer(self, delimiter=delimiter, lineterminator="\r\n")
+        self._quoting_writer = csv.writer(self, self._writer.dialect, quoting=csv.QUOTE_ALL)
 
     def __call__(self, columns: Columns) -> None:
         if not self._has_header:
@@ -39,21 +47,37 @@ class _DelimitedRows:
         line = row.removesuffix("\r\n") + "\n"
         self._stream.write(printable(line) if self._is_terminal else line)
 
+    def note_guarded_cells(self, name: object) -> None:
+        if self._guarded:
+            logger.info(
+                "%s: %s an apostrophe in front, so that a spreadsheet runs no formula. BOLT "
+                "removes it when it reads the file; .xlsx, .jsonl and .parquet files need none.",
+                name,
+                "1 cell has" if self._guarded == 1 else f"{self._guarded:,} cells have",
+            )
+
     def _write_rows(self, rows: Iterable[Iterable[Any]]) -> None:
-        self._writer.writerows([guard_formula(as_text(cell)) for cell in row] for row in rows)
+        is_tsv = self._writer.dialect.delimiter == "\t"
+        for row in rows:
+            texts = list(map(as_text, row))
+            cells = list(map(guard_formula, texts))
+            self._guarded += sum(map(ne, cells, texts))
+            # Quoted alone, a cell with tabs and line breaks could pass for rows with stray quotes.
+            has_tab = is_tsv and "\t" in "".join(cells)
+            (self._quoting_writer if has_tab else self._writer).writerow(cells)
 
 
-def standard_output() -> Callable[[Columns], None]:
+def standard_output() -> DelimitedRows:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    return _DelimitedRows(sys.stdout, ",")
+    return DelimitedRows(sys.stdout, ",")
 
 
 @contextmanager
 def delimited_file(path: Path, suffix: str) -> Iterator[Callable[[Columns], None]]:
     body = path.with_name(f"{path.name}.body")
     with body.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-        rows = _DelimitedRows(stream, "\t" if suffix == ".tsv" else ",")
+        rows = DelimitedRows(stream, "\t" if suffix == ".tsv" else ",")
         yield rows
     if rows.is_ascii:
         body.rename(path)

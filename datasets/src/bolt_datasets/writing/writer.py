@@ -11,7 +11,7 @@ from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError
 from bolt_core.outputs import Inputs, check_file
 from bolt_datasets.columns import Columns
-from bolt_datasets.writing.text_files import standard_output
+from bolt_datasets.writing.text_files import DelimitedRows, standard_output
 
 #: Takes the next rows. Each format is a context manager that yields one.
 Append = Callable[[Columns], None]
@@ -39,14 +39,19 @@ class TableWriter:
 
 
 @contextmanager
-def table_writer(path: str | PathLike[str], *, inputs: Inputs = ()) -> Iterator[TableWriter]:
+def table_writer(
+    path: str | PathLike[str], *, inputs: Inputs = (), quiet: bool = False
+) -> Iterator[TableWriter]:
     """Write the format that `path`'s suffix names; "-" is CSV on standard output.
 
     The file appears only if the block ends well. It may not be one of `inputs`, where None
-    stands for whatever standard input reads.
+    stands for whatever standard input reads. Unless `quiet`, a note counts the cells of a CSV or
+    TSV file that were kept from running as formulas.
     """
     if fspath(path) == "-":
-        yield TableWriter(standard_output())
+        rows = standard_output()
+        yield TableWriter(rows)
+        rows.note_guarded_cells("The output")
         return
     target = check_file(path, inputs)
     suffix = target.suffix.lower()
@@ -56,6 +61,8 @@ def table_writer(path: str | PathLike[str], *, inputs: Inputs = ()) -> Iterator[
     open_format = resolve_name(f"{__package__}.{_FORMATS[suffix]}")
     with atomic_path(target) as draft, open_format(draft, suffix) as append:
         yield TableWriter(append)
+    if isinstance(append, DelimitedRows) and not quiet:
+        append.note_guarded_cells(target.name)
 
 
 def _plain(values: Any) -> list[Any]:

@@ -104,7 +104,7 @@ class Decisions:
             return
         names = dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])
         columns = {name: [row.get(name, "") for row in rows] for name in names}
-        with atomic_path(self.path) as draft, table_writer(draft) as writer:
+        with atomic_path(self.path) as draft, table_writer(draft, quiet=True) as writer:
             writer.write({**columns, "format": [DECISIONS_FORMAT] * len(rows)})
 
     def _read(self) -> None:

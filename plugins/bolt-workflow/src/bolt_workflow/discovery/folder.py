@@ -73,7 +73,7 @@ class Discovery:
             with table_writer(draft / ASSIGNMENTS) as writer:
                 for columns in self._batches():
                     writer.write(columns)
-            with table_writer(draft / CLUSTERS) as writer:
+            with table_writer(draft / CLUSTERS, quiet=True) as writer:
                 names = [field.name for field in fields(Cluster)]
                 writer.write(
                     {name: [_cell(name, getattr(c, name)) for c in self.clusters] for name in names}
