@@ -34,7 +34,7 @@ check-dist: dist
 	touch $@
 
 .venv/.for-run: .venv/.created $(FOR_RUN:=/pyproject.toml)
-	@echo "Installing BOLT and PyTorch in .venv. The first time takes a few minutes."
+	@echo "Installing BOLT in .venv."
 	$(INSTALL) $(FOR_RUN:%=--editable ./%)
 	touch $@
 

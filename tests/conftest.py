@@ -37,7 +37,7 @@ def empty_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_export(monkeypatch, empty_cache):
-    """Each export takes seconds. Without one, torch predicts."""
+    """Tracing a model takes seconds. Without a trace, torch predicts."""
     monkeypatch.setattr("bolt_encoders.transformer.export._trace", lambda *_: None)
 
 

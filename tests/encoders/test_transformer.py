@@ -48,7 +48,7 @@ def test_the_torch_engine_matches_sentence_transformers(minilm, reference, texts
     precision, tolerance = {"cpu": ("fp32", 1e-5), "cuda": ("fp16", 2e-3)}[device]
     engine = TorchEngine(minilm.network(), minilm.tokenizer.pad_id, device, precision)
     np.testing.assert_allclose(
-        engine(minilm.tokenizer(texts)), reference.encode(texts), atol=tolerance
+        engine(minilm.tokenizer(texts))[0], reference.encode(texts), atol=tolerance
     )
 
 

@@ -72,17 +72,21 @@ def test_a_tuned_encoder_predicts_with_its_new_weights_through_onnx(tiny_transfo
     assert tuned.identity != model.encoder.identity
 
 
-def test_a_second_tuning_is_not_traced_again(tiny_transformer, monkeypatch):
-    model = trainable(tiny_transformer(), "layers")
-    before = model.tuned().encode(TEXTS)
+@pytest.mark.parametrize("kind", ["bert", "mpnet"])
+@pytest.mark.parametrize("readout", ["own", "mean", "cls", "pooler", "layers"])
+def test_a_tuned_bert_or_mpnet_is_never_traced(tiny_transformer, monkeypatch, kind, readout):
     monkeypatch.delattr("torch.onnx.export")
+    model = trainable(tiny_transformer(kind), readout)
     with torch.no_grad():
-        model.network.backbone.encoder.layer[1].output.dense.weight.normal_()
-    tuned = model.tuned()
+        for parameter in model.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+    tuned, texts = model.tuned(), [*TEXTS, "order [PAD] " * 60]
+    assert np.allclose(
+        tuned.encode(texts), tuned.torch_engine()(tuned.tokenizer(texts))[0], atol=1e-4
+    )
     assert np.allclose(
         tuned.encode(TEXTS), infer(model, model.tokenise(TEXTS), "cpu")[0], atol=1e-4
     )
-    assert not np.allclose(tuned.encode(TEXTS), before, atol=1e-2)
     assert type(tuned._engine).__name__ == "OnnxEngine"
 
 

@@ -1,20 +1,45 @@
 """The contract of an encoder: texts to vectors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from bolt_core import state
 from bolt_core.arrays import Floats
+from bolt_core.errors import BoltError
 from bolt_core.settings import Settings
 from bolt_core.specs import Choice
 
 S = TypeVar("S", bound=Settings)
 
 
+def refuse_one_string(owner: type, *names: str) -> None:
+    """Guard those of a class's own methods that take texts, to which a string is many texts."""
+
+    def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def call(*arguments: Any, **options: Any) -> Any:
+            if any(isinstance(each, str) for each in (*arguments[1:2], options.get("texts"))):
+                name = function.__name__
+                raise BoltError(f"{name} takes a list of texts. For one text, call {name}([text]).")
+            return function(*arguments, **options)
+
+        return call
+
+    for name in vars(owner).keys() & names:
+        setattr(owner, name, guarded(vars(owner)[name]))
+
+
 class Encoder(ABC, Generic[S]):
-    """Construction is cheap: models load when first used."""
+    """A way to turn texts into vectors. Construction is cheap: models load when first used."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        refuse_one_string(cls, "fit", "encode", "encode_layers")
 
     def __init__(self, name: str, settings: S, language: str = "en") -> None:
         self.name = name
@@ -27,6 +52,14 @@ class Encoder(ABC, Generic[S]):
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> Floats:
         """One float32 row a text, which depends on that text alone."""
+
+    def encode_layers(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
+        """What `encode` gives, and summaries of inner layers from the same pass, if it has any.
+
+        A transformer of L layers joins four vectors of length 1: the mean of tokens 1 and 2 in
+        layer L/2, and token 0 in layers L/2 - 1, L/2 and L/2 + 1. Layer 0 is the embeddings.
+        """
+        return self.encode(texts), np.zeros((len(texts), 0), dtype=np.float32)
 
     def pinned(self) -> Choice:
         """The name and settings that give this very encoder again, for results and models."""

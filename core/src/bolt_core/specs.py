@@ -4,6 +4,7 @@ A `target` is "module:attribute". It is imported only when the thing is used, so
 what is installed never loads torch or scikit-learn.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,9 +33,22 @@ class Spec:
         try:
             return resolve_name(self.target)
         except (ImportError, AttributeError) as error:
+            advice = _extra_with(error.name) or "Reinstall its plugin."
             raise BoltError(
-                f"'{self.name}' cannot be loaded: {first_line(error)}. Reinstall its plugin."
+                f"'{self.name}' cannot be loaded: {first_line(error)}. {advice}"
             ) from error
+
+
+def _extra_with(module: str | None) -> str | None:
+    """Advice on a missing library, if an installed plugin lists it under an extra."""
+    from importlib.metadata import entry_points
+
+    library = str(module).partition(".")[0]
+    for plugin in entry_points(group="bolt"):
+        for requirement in (plugin.dist and plugin.dist.requires) or ():
+            if found := re.match(rf"{library}[^\w-].*extra == .([\w-]+)", requirement):
+                return f"It needs the extra `{found[1]}`: pip install '.[{found[1]}]'"
+    return None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -39,7 +39,7 @@ def shared_bi_encoder(
         tuned.encode(rows.texts)
         return tuned.tuning.weights, tuned.identity
 
-    key = training_key(start, seed, rows, _recipe(settings))
+    key = training_key(start, seed, shared_bi_encoder, rows, _recipe(settings))
     weights, identity = trained_once("bi-encoders", key, train)
     tuned = start.with_weights(weights)
     # Hashing the weights again would cost more than most detectors do.
@@ -49,7 +49,7 @@ def shared_bi_encoder(
 
 def fine_tune(base: AnyEncoder, rows: Labelled, settings: PairSettings, seed: int) -> TunedEncoder:
     start = _untuned(base)
-    with training(start, seed, "bi-encoder", rows, _recipe(settings)) as trainer:
+    with training(start, seed, fine_tune, rows, _recipe(settings)) as trainer:
         transformer = TrainableTransformer(start)
         trainer.train(_stage(transformer, rows, settings))
         return transformer.tuned()

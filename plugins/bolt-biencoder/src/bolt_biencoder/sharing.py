@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from safetensors.numpy import save_file
 from safetensors.torch import load_file
 
 from bolt_core.caching import cached_stage
-from bolt_core.digest import content_key
 from bolt_encoders.training.tensors import Weights
 
 #: Weights, and JSON facts about them.
@@ -23,7 +21,7 @@ def trained_once(kind: str, key: str, train: Callable[[], Trained]) -> Trained:
         save_file(weights, folder / "weights.safetensors")
         (folder / "facts.json").write_text(json.dumps(facts), encoding="utf-8")
 
-    folder = cached_stage(kind, content_key(key, version("bolt-biencoder")), build)
+    folder = cached_stage(kind, key, build)
     # Torch's reader maps the file, so weights that a detector never runs are never read.
     weights = {name: t.numpy() for name, t in load_file(folder / "weights.safetensors").items()}
     return weights, json.loads((folder / "facts.json").read_bytes())

@@ -4,24 +4,48 @@ import os
 import platform
 import shutil
 import sys
+from importlib.util import find_spec
 
 from bolt_core.errors import BoltError
+
+
+def has_torch() -> bool:
+    """Whether the libraries of the extra `train` are installed."""
+    return all(map(find_spec, ("torch", "transformers", "onnxscript")))
+
+
+def require_torch(user: str) -> None:
+    if not has_torch():
+        raise BoltError(
+            f"{user} needs PyTorch, which comes with the extra `train`. "
+            "In a BOLT checkout, run: pip install '.[train]'"
+        )
 
 
 def choose_device(wanted: str = "auto") -> str:
     """Resolve "auto" to "cuda", "mps" or "cpu", or check the device asked for."""
     apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
     may_have_gpu = apple_silicon or shutil.which("nvidia-smi") is not None
-    if wanted == "cpu" or (wanted == "auto" and not may_have_gpu):
+    if wanted == "cpu" or (wanted == "auto" and not (may_have_gpu and has_torch())):
         return "cpu"
+    require_torch("A GPU")
+    if wanted == "auto":
+        return next(filter(_computes, ("cuda", "mps")), "cpu")
+    if not _computes(wanted):
+        raise BoltError(
+            f"PyTorch finds no {wanted} device here that it supports. Use --set encoder.device=cpu."
+        )
+    return wanted
+
+
+def _computes(device: str) -> bool:
+    """Torch calls a GPU available even when its wheel has no code for so old or new a one."""
     import torch
 
-    usable = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    if wanted == "auto":
-        return next((device for device in usable if usable[device]), "cpu")
-    if not usable[wanted]:
-        raise BoltError(f"PyTorch finds no {wanted} device here. Use --set encoder.device=cpu.")
-    return wanted
+    try:
+        return getattr(torch, device).is_available() and bool(torch.ones(1, device=device).sum())
+    except RuntimeError:
+        return False
 
 
 def thread_count() -> int:

@@ -75,7 +75,7 @@ class LikelihoodRatio(ThresholdMethod[LikelihoodSettings]):
         if not vectors:
             raise BoltError(f"No word of the training texts is in {self.encoder.origin}.")
         self.vocabulary_ = bounded_vocabulary(words)
-        inputs = (type(self).__name__, self.settings, data.train, data.dev)
+        inputs = (type(self), self.settings, data.train, data.dev)
         with training(self.encoder, self.seed, *inputs) as trainer:
             self._models = self._new_models()
             self._models.main.words.start_from(vectors)

@@ -109,7 +109,7 @@ class MlpMethod(ThresholdMethod[S], NetworkMethod[S, Mlp]):
             return as_weights(self.network.state_dict()), trainer.report
 
         recipe = (Plan.of(settings), settings.batch_size, self.has_sigmoids)
-        key = training_key(self.encoder, self.seed, vectors, labels, dev, recipe)
+        key = training_key(self.encoder, self.seed, MlpMethod, vectors, labels, dev, recipe)
         weights, trainer.report = trained_once("mlps", key, train)
         assign(self.network, weights)
 

@@ -20,20 +20,16 @@ class ReadoutNetwork(SentenceNetwork):
     ) -> None:
         super().__init__(source, prompt_length, **loading)
         self.readout = readout
-        self._summary_token = "lasttoken" if "lasttoken" in self.pooling else "cls"
+        self.reads_layers = readout == "layers"
 
-    def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+    def read(self, output: Any, mask: Tensor) -> Tensor:
         if self.readout == "own":
-            return super().forward(ids, mask)
-        output = self.backbone(
-            input_ids=ids, attention_mask=mask, output_hidden_states=self.readout == "layers"
-        )
+            return super().read(output, mask)
         if self.readout == "pooler" and output.get("pooler_output") is not None:
             pooled: Tensor = output.pooler_output.float()
             return pooled
-        layers = output.hidden_states[1:] if self.readout == "layers" else [output[0]]
-        mode = "mean" if self.readout == "mean" else self._summary_token
+        layers = output.hidden_states[1:] if self.reads_layers else [output[0]]
+        mode = "mean" if self.readout == "mean" else self.summary_token
         if mode == "cls":
             return torch.cat([tokens[:, 0].float() for tokens in layers], dim=1)
-        weights = torch.ones_like(ids) if mask is None else mask
-        return torch.cat([pool(tokens.float(), weights, mode) for tokens in layers], dim=1)
+        return torch.cat([pool(tokens.float(), mask, mode) for tokens in layers], dim=1)

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch.nn.attention import sdpa_kernel
 
+from bolt_core.benchmark.fingerprint import code_digest
 from bolt_core.digest import content_key
 from bolt_core.encoder import AnyEncoder
 from bolt_encoders.training.checkpoint import Checkpoints
@@ -16,7 +17,7 @@ from bolt_encoders.training.loop import B, Loop, Stage
 from bolt_encoders.training.options import LEAST_DEV_ROWS
 from bolt_encoders.training.tensors import device_for, half_precision
 from bolt_encoders.transformer.torch_engine import ATTENTION_KERNELS
-from bolt_encoders.versions import stage_version
+from bolt_encoders.versions import library_versions
 
 
 @dataclass
@@ -47,9 +48,15 @@ class Trainer:
 
 
 def training_key(encoder: AnyEncoder, seed: int, *inputs: object) -> str:
-    """Names a fit by all that shapes it. `inputs` are its method, settings and data."""
+    """Names a fit by all that shapes it. `inputs` are its settings, its data and its code.
+
+    A class or a function among them stands for all the code that it reaches.
+    """
+    code = code_digest(training, type(encoder), *filter(callable, inputs))
+    values = [each for each in inputs if not callable(each)]
     model = (encoder.name, encoder.settings, encoder.language, getattr(encoder, "identity", None))
-    return content_key(model, device_for(encoder), seed, inputs, stage_version("torch"))
+    libraries = library_versions("torch", "transformers")
+    return content_key(model, device_for(encoder), seed, values, code, libraries)
 
 
 @contextmanager

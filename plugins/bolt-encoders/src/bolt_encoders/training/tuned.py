@@ -1,16 +1,18 @@
 """A transformer with changed weights, as an encoder on the tuned inference path."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
-from bolt_core.arrays import Floats
+from onnx import ModelProto
+
 from bolt_core.digest import content_key
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
 from bolt_encoders.training.readout import Readout, ReadoutNetwork
 from bolt_encoders.training.tensors import Weights, assign
+from bolt_encoders.transformer.bert_graph import bert_graph
 from bolt_encoders.transformer.encoder import TransformerEncoder
 from bolt_encoders.transformer.torch_engine import TorchEngine
 
@@ -59,6 +61,9 @@ class TunedEncoder(TransformerEncoder):
         assign(network, self.tuning.weights)
         return network
 
+    def graph(self, folder: Path) -> ModelProto | None:
+        return bert_graph(self.source, folder, self.tuning.readout, self.tuning.weights)
+
     def _untuned_network(self, **loading: Any) -> ReadoutNetwork:
         prompt_length = self.tokenizer.prompt_length()
         return ReadoutNetwork(self.source, self.tuning.readout, prompt_length, **loading)
@@ -72,5 +77,5 @@ class TorchEncoder(TunedEncoder):
         return "fp32"
 
     @cached_property
-    def _engine(self) -> Callable[[Sequence[list[int]]], Floats]:
-        return TorchEngine(self.network(), self.tokenizer.pad_id, self.device, self.precision)
+    def _engine(self) -> TorchEngine:
+        return self._torch_engine

@@ -11,7 +11,7 @@ from bolt_core.arrays import Floats
 from bolt_core.encoder import Encoder
 from bolt_core.errors import BoltError
 from bolt_core.specs import Choice
-from bolt_encoders.hardware import choose_device
+from bolt_encoders.hardware import choose_device, require_torch
 from bolt_encoders.options import TransformerSettings
 from bolt_encoders.training.options import WordSettings
 from bolt_encoders.training.vocabulary import words_of
@@ -67,6 +67,7 @@ class WordEncoder(Encoder[WordSettings]):
 
     @cached_property
     def _input_embeddings(self) -> Floats:
+        require_torch("The words encoder without a file")
         from bolt_encoders.transformer.network import load_backbone
 
         table = load_backbone(self._model.source).get_input_embeddings().weight.detach().numpy()

@@ -1,6 +1,6 @@
 """Any transformer as an encoder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from bolt_core.errors import BoltError
 from bolt_core.progress import progress
 from bolt_core.specs import Choice
 from bolt_encoders.embedding_cache import EmbeddingCache
-from bolt_encoders.hardware import choose_device
+from bolt_encoders.hardware import choose_device, require_torch
 from bolt_encoders.options import (
     ALIASES,
     AUTOMATIC,
@@ -23,17 +23,25 @@ from bolt_encoders.options import (
     MULTILINGUAL_BERT,
     TransformerSettings,
 )
+from bolt_encoders.transformer.batching import in_row_order
 from bolt_encoders.transformer.onnx_engine import Export, OnnxEngine
 from bolt_encoders.transformer.source import ModelSource
 from bolt_encoders.transformer.tokenising import TextTokenizer
-from bolt_encoders.versions import stage_version
+from bolt_encoders.vectors import unit
+from bolt_encoders.versions import source_digest
 
 if TYPE_CHECKING:
+    from onnx import ModelProto
+
     from bolt_encoders.transformer.network import SentenceNetwork
+    from bolt_encoders.transformer.torch_engine import TorchEngine
 
 # A chunk is tokenised, batched and cached together, so an interrupted job keeps its work.
 _CHUNK_CHARACTERS = {"cpu": 200_000, "mps": 500_000, "cuda": 2_000_000}
 _CHARACTERS_THAT_COUNT = 2_000
+# A graph's attention holds a score for every pair of tokens, and torch's does not.
+_MOST_GRAPH_TOKENS = 1_024
+_INNER_SUMMARIES = 4
 
 
 class TransformerEncoder(Encoder[TransformerSettings]):
@@ -73,19 +81,11 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         return "fp32" if self.settings.precision == "fp32" else "fp16"
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        if not len(texts):
-            return self.encode([""])[:0]
-        distinct = list(dict.fromkeys(texts))
-        vectors = self._cache.get(distinct) if self.settings.cache else {}
-        if missing := [text for text in distinct if text not in vectors]:
-            with progress(f"Encoding with {self.name}", len(missing)) as advance:
-                for chunk in self._chunks(missing):
-                    encoded = self._engine(self.tokenizer(chunk))
-                    if self.settings.cache:
-                        self._cache.put(chunk, encoded)
-                    vectors.update(zip(chunk, encoded, strict=True))
-                    advance(len(chunk))
-        return np.array([vectors[text] for text in texts])
+        return self._encode(texts, with_inner=False)[0]
+
+    def encode_layers(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
+        vectors, inner = self._encode(texts, with_inner=True)
+        return vectors, inner.view(np.float16).astype(np.float32)
 
     def pinned(self) -> Choice:
         name = self.source.location if self.source.is_local else self.name
@@ -94,13 +94,57 @@ class TransformerEncoder(Encoder[TransformerSettings]):
 
     def network(self, **loading: Any) -> "SentenceNetwork":
         """A new copy of the model in torch. `loading` goes to `from_pretrained`."""
+        require_torch(self.source.location)
         from bolt_encoders.transformer.network import SentenceNetwork
 
         return SentenceNetwork(self.source, self.tokenizer.prompt_length(), **loading)
 
+    def graph(self, folder: Path) -> "ModelProto | None":
+        """The model as an ONNX graph, if one can be built without torch."""
+        from bolt_encoders.transformer.bert_graph import bert_graph
+
+        return bert_graph(self.source, folder, "own", {})
+
+    def torch_engine(self, precision: str = "fp32") -> "TorchEngine":
+        network = self.network()
+        from bolt_encoders.transformer.torch_engine import TorchEngine
+
+        return TorchEngine(network, self.tokenizer.pad_id, self.device, precision)
+
     def __getstate__(self) -> dict[str, Any]:
-        """Copies and worker processes open their own engine, which cannot be pickled."""
-        return {name: value for name, value in vars(self).items() if name != "_engine"}
+        """Copies and worker processes open their own engines, which cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if not name.endswith("_engine")}
+
+    def _encode(self, texts: Sequence[str], with_inner: bool) -> list[Floats]:
+        """Each output has a cache of its own, so only those who ask for inner layers store them."""
+        if not len(texts):
+            return [output[:0] for output in self._encode([""], with_inner)]
+        distinct, caches = list(dict.fromkeys(texts)), self._caches[: 1 + with_inner]
+        known = [cache.get(distinct) if self.settings.cache else {} for cache in caches]
+        if missing := [text for text in distinct if not all(text in rows for rows in known)]:
+            with progress(f"Encoding with {self.name}", len(missing)) as advance:
+                for chunk in self._chunks(missing):
+                    outputs = self._run(self.tokenizer(chunk), with_inner)
+                    for cache, rows, output in zip(caches, known, outputs, strict=True):
+                        if self.settings.cache:
+                            cache.put(chunk, output)
+                        rows.update(zip(chunk, output, strict=True))
+                    advance(len(chunk))
+        return [np.array([rows[text] for text in texts]) for rows in known]
+
+    def _run(self, tokens: list[list[int]], with_inner: bool) -> list[Floats]:
+        """Inner summaries come in float16, two to a float32, which is what the cache stores."""
+        is_long = np.array([len(ids) > _MOST_GRAPH_TOKENS for ids in tokens])
+        groups = [np.flatnonzero(is_long == long).tolist() for long in np.unique(is_long)]
+        parts = []
+        for rows in groups:
+            engine = self._torch_engine if is_long[rows[0]] else self._engine
+            parts.append(engine([tokens[row] for row in rows], with_inner))
+        outputs = [in_row_order(np.vstack(each), groups) for each in zip(*parts, strict=True)]
+        if with_inner:
+            summaries = unit(outputs[1].reshape(len(tokens) * _INNER_SUMMARIES, -1))
+            outputs[1] = summaries.astype(np.float16).reshape(len(tokens), -1).view(np.float32)
+        return outputs
 
     def _chunks(self, texts: list[str]) -> list[list[str]]:
         # Sorted by length, so that each chunk has few token counts and makes full batches.
@@ -111,17 +155,20 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         return [texts[a:b] for a, b in zip(starts, [*starts[1:], len(texts)], strict=True)]
 
     @cached_property
-    def _cache(self) -> EmbeddingCache:
+    def _caches(self) -> list[EmbeddingCache]:
         options = (self.settings.max_length, self.settings.prompt, self.device, self.precision)
-        return EmbeddingCache(content_key(self.identity, options, stage_version()))
+        key = (self.identity, options, source_digest(type(self)))
+        return [EmbeddingCache(content_key(key, output)) for output in ("vectors", "inner")]
 
     @cached_property
-    def _engine(self) -> Callable[[Sequence[list[int]]], Floats]:
+    def _engine(self) -> "OnnxEngine | TorchEngine":
         if self.device == "cpu" and self._export.is_usable:
             return OnnxEngine(self._export.folder)
-        from bolt_encoders.transformer.torch_engine import TorchEngine
+        return self._torch_engine
 
-        return TorchEngine(self.network(), self.tokenizer.pad_id, self.device, self.precision)
+    @cached_property
+    def _torch_engine(self) -> "TorchEngine":
+        return self.torch_engine(self.precision)
 
     @cached_property
     def _export(self) -> Export:
@@ -136,7 +183,7 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         def build(folder: Path) -> None:
             from bolt_encoders.transformer.export import export
 
-            export(self.network(attn_implementation="eager"), self.tokenizer, precision, folder)
+            export(self, precision, folder)
 
-        key = content_key(self.identity, self.settings.prompt, precision, stage_version())
+        key = content_key(self.identity, self.settings.prompt, precision, source_digest(type(self)))
         return Export.open(cached_stage("onnx", key, build), precision)

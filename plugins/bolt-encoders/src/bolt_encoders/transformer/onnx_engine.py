@@ -20,7 +20,7 @@ _TOKEN_BUDGET = 256
 
 @dataclass(frozen=True)
 class Export:
-    """`agreement` is the mean cosine to torch's vectors on probe texts, or 0 without a graph."""
+    """`agreement` is the mean cosine to the exact vectors of probe texts, or 0 without a graph."""
 
     folder: Path
     precision: str
@@ -59,14 +59,17 @@ class OnnxEngine:
             disabled_optimizers=["SkipLayerNormFusion"],
         )
 
-    def __call__(self, tokens: Sequence[list[int]]) -> Floats:
-        def run(rows: list[int]) -> Floats:
+    def __call__(self, tokens: Sequence[list[int]], with_inner: bool = False) -> list[Floats]:
+        """The texts' vectors and, if asked, the summaries of their inner layers."""
+        names = [output.name for output in self._session.get_outputs()[: 1 + with_inner]]
+
+        def run(rows: list[int]) -> list[Floats]:
             ids = np.array([tokens[row] for row in rows], dtype=np.int64)
-            vectors: Floats = self._session.run(None, {"ids": ids})[0]
-            return vectors
+            return list(self._session.run(names, {"ids": ids}))
 
         batches = length_batches([len(ids) for ids in tokens], _TOKEN_BUDGET, padded=False)
         if len(batches) == 1:
             return run(batches[0])
         with ThreadPoolExecutor(thread_count()) as threads:
-            return in_row_order(np.vstack(list(threads.map(run, batches))), batches)
+            outputs = zip(*threads.map(run, batches), strict=True)
+        return [in_row_order(np.vstack(parts), batches) for parts in outputs]

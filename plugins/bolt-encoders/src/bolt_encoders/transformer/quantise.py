@@ -4,6 +4,7 @@ ONNX Runtime's own dynamic quantisation takes one scale for the whole batch, whi
 text's vector depend on its batch-mates.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ _CONSTANTS = {
 }
 
 
-def quantise(model: ModelProto) -> None:
+def quantise(model: ModelProto, folder: Path) -> None:
+    """`folder` holds the weights that are not in the graph itself."""
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
     constants: dict[str, Any] = dict(_CONSTANTS)
@@ -34,7 +36,7 @@ def quantise(model: ModelProto) -> None:
         if tokens not in quantised:
             quantised.add(tokens)
             nodes += _quantise_tokens(tokens)
-        values = numpy_helper.to_array(weights[weight])
+        values = numpy_helper.to_array(weights[weight], str(folder))
         scales = np.maximum(np.abs(values).max(axis=0), 1e-12) / _LARGEST_WEIGHT
         constants[f"{weight}/int8"] = np.round(values / scales).astype(np.int8)
         constants[f"{weight}/scale"] = scales
@@ -48,7 +50,8 @@ def quantise(model: ModelProto) -> None:
     )
     del graph.node[:]
     graph.node.extend(nodes)
-    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    if all(opset.domain != "com.microsoft" for opset in model.opset_import):
+        model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
 
 
 def _quantise_tokens(x: str) -> list[Any]:

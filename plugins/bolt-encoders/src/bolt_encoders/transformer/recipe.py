@@ -1,6 +1,7 @@
 """How a model turns tokens into one vector, read from its sentence-transformers files."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from bolt_core.errors import BoltError
 from bolt_encoders.transformer.source import ModelSource
@@ -17,7 +18,10 @@ _POOLING_FLAGS = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """`after_pooling` lists (kind, folder) of the Dense and Normalize steps, in order."""
+    """`after_pooling` lists (kind, folder) of the Dense and Normalize steps, in order.
+
+    `width` is how many of the final vector's leading dimensions are kept.
+    """
 
     pooling: tuple[str, ...] = ("mean",)
     pools_prompt: bool = True
@@ -25,6 +29,25 @@ class Recipe:
     prompt: str = ""
     max_length: int | None = None
     lower_case: bool = False
+    width: int | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the vector is the mean or the first of the tokens, at most normalised."""
+        has_steps = self.width or any(kind == "Dense" for kind, _ in self.after_pooling)
+        return self.pooling in (("mean",), ("cls",)) and self.pools_prompt and not has_steps
+
+
+def is_plain_bert(config: dict[str, Any]) -> bool:
+    """Whether a model is of a kind that BOLT runs without torch."""
+    usual = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
+    is_usual = all(config.get(name, value) == value for name, value in usual.items())
+    return is_usual and config.get("model_type") in ("bert", "mpnet")
+
+
+def inner_layers(depth: int) -> tuple[int, int, int]:
+    """The middle layer and its neighbours, where layer 0 is the embeddings."""
+    return max(depth // 2 - 1, 0), depth // 2, depth // 2 + 1
 
 
 def read_recipe(source: ModelSource) -> Recipe:
@@ -52,4 +75,5 @@ def read_recipe(source: ModelSource) -> Recipe:
         prompt=prompting.get("prompts", {}).get(prompting.get("default_prompt_name")) or "",
         max_length=limits.get("max_seq_length"),
         lower_case=limits.get("do_lower_case", False),
+        width=prompting.get("truncate_dim"),
     )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,8 @@ from bolt_core.caching import cached_stage
 from bolt_core.digest import checksum, content_key
 from bolt_core.errors import BoltError, first_line
 
+NEEDS_OWN_CODE = "needs code of its own, which BOLT never runs. Choose another model."
+_NO_TRANSFORMER = "is no transformer: it has no config.json. BOLT runs no static embedding model."
 _MODEL_FILE_SUFFIXES = {".json", ".safetensors", ".bin", ".txt", ".model"}
 
 
@@ -28,7 +30,7 @@ class ModelSource:
         folder = Path(location).expanduser()
         if folder.is_absolute() or folder.is_dir() or location.startswith("."):
             if not (folder / "config.json").is_file():
-                raise BoltError(f"{location} is not a transformer's folder: it has no config.json.")
+                raise BoltError(f"{location} {_NO_TRANSFORMER}")
             found = _content_hash(folder.resolve())
             if revision not in (None, found):
                 raise BoltError(
@@ -49,19 +51,26 @@ class ModelSource:
             path = Path(self.location, name)
             return path if path.is_file() else None
         from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
-        from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
+        from huggingface_hub.errors import EntryNotFoundError
 
         if try_to_load_from_cache(self.location, name, revision=self.revision) is _CACHED_NO_EXIST:
             return None
         with hub_errors(self.location):
             try:
                 return _hub_file(self.location, self.revision, name)
-            except RemoteEntryNotFoundError:
-                return None
-            except LocalEntryNotFoundError as error:
-                if _means_absent(error.__cause__):
-                    return None
-                raise
+            except EntryNotFoundError as error:
+                if _status(error) != 404:
+                    raise BoltError(
+                        f"{self.location} may have a {name}, which was never downloaded, and the "
+                        "hub cannot be reached. Run once online, or give the model's folder."
+                    ) from error
+        # The hub's client notes an absence for offline use, but not from a mirror's bare 404.
+        repository = _hub_file(self.location, self.revision, "config.json").parents[2]
+        with suppress(OSError):
+            note = repository / ".no_exist" / self.revision / name
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.touch()
+        return None
 
     def read_json(self, name: str) -> Any:
         path = self.file(name)
@@ -76,18 +85,27 @@ def hub_errors(location: str) -> Iterator[None]:
     except (BoltError, MemoryError):
         raise
     except Exception as error:
-        raise BoltError(
-            f"Cannot load the model '{location}': {first_line(error)}\n"
-            "Check its name and your connection. Only the tfidf encoder needs no download."
-        ) from error
+        raise BoltError(_explained(location, error)) from error
 
 
-def _means_absent(cause: BaseException | None) -> bool:
-    """A mirror answers with a bare 404, and in offline mode the cache is all that there is."""
-    from huggingface_hub.errors import OfflineModeIsEnabled
+def _explained(location: str, error: Exception) -> str:
+    from huggingface_hub import errors
 
-    status = getattr(getattr(cause, "response", None), "status_code", None)
-    return status == 404 or isinstance(cause, OfflineModeIsEnabled)
+    if any(isinstance(each, errors.GatedRepoError) for each in (error, error.__cause__)):
+        return f"{location} is gated. Accept its terms on its page, then run: hf auth login"
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        return f"{location} {_NO_TRANSFORMER}"
+    if "trust_remote_code" in str(error):
+        return f"{location} {NEEDS_OWN_CODE}"
+    advice = "Check its name and your connection. Only the tfidf encoder needs no download."
+    if type(error) in (ValueError, KeyError):
+        advice = "BOLT runs the models that the transformers library does. Choose another."
+    return f"Cannot load the model '{location}': {first_line(error)}\n{advice}"
+
+
+def _status(error: Exception) -> int | None:
+    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    return getattr(response, "status_code", None)
 
 
 def _hub_file(model: str, revision: str | None, name: str) -> Path:
@@ -107,5 +125,7 @@ def _content_hash(folder: Path) -> str:
         (entry / "hash").write_text(content_key(digests))
 
     # Reading the weights on every run would be slow, so the hash is kept until a file is touched.
-    stamps = [(str(path), path.stat().st_size, path.stat().st_ctime_ns) for path in files]
+    # A copy can keep st_mtime, and on Windows st_ctime is the time of creation.
+    stats = {str(path): path.stat() for path in files}
+    stamps = {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
     return (cached_stage("hashes", content_key(stamps), build) / "hash").read_text()

@@ -1,17 +1,19 @@
-"""Texts to token ids, without importing transformers after the first time."""
+"""Turns texts into token ids."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from tokenizers import Tokenizer
+from tokenizers.normalizers import BertNormalizer
 
 from bolt_core.caching import cached_stage
 from bolt_core.digest import content_key
 from bolt_core.errors import BoltError
-from bolt_encoders.transformer.recipe import read_recipe
+from bolt_encoders.hardware import has_torch, require_torch
+from bolt_encoders.transformer.recipe import is_plain_bert, read_recipe
 from bolt_encoders.transformer.source import ModelSource, hub_errors
-from bolt_encoders.versions import stage_version
+from bolt_encoders.versions import library_versions, source_digest
 
 # Enough characters for a token, nearly always; the rare text that needs more is read again.
 _CHARACTERS_A_TOKEN = 6
@@ -24,7 +26,9 @@ class TextTokenizer:
     def __init__(
         self, source: ModelSource, max_length: int | None = None, prompt: str | None = None
     ) -> None:
-        key = content_key(source.revision, stage_version("transformers"))
+        is_plain = is_plain_bert(source.read_json("config.json"))
+        reader = library_versions("tokenizers" if is_plain or not has_torch() else "transformers")
+        key = content_key(source.revision, source_digest(TextTokenizer), reader)
         folder = cached_stage("tokenizers", key, lambda folder: _prepare(source, folder))
         facts = json.loads((folder / "facts.json").read_bytes())
         if max_length is not None and max_length > facts["positions"]:
@@ -63,21 +67,33 @@ class TextTokenizer:
 
 
 def _prepare(source: ModelSource, folder: Path) -> None:
-    from transformers import AutoConfig, AutoTokenizer
-
+    recipe, config = read_recipe(source), source.read_json("config.json")
+    positions = config.get("max_position_embeddings", _USUAL_MAX_LENGTH)
     with hub_errors(source.location):
-        tokenizer = AutoTokenizer.from_pretrained(source.location, **source.loading_options)
-        config = AutoConfig.from_pretrained(source.location, **source.loading_options)
-        tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-    recipe = read_recipe(source)
-    positions = getattr(config, "max_position_embeddings", _USUAL_MAX_LENGTH)
+        if is_plain_bert(config) and (file := source.file("tokenizer.json")):
+            backend = Tokenizer.from_file(str(file))
+            options = source.read_json("tokenizer_config.json")
+            longest, pad_id = options.get("model_max_length"), config.get("pad_token_id")
+            # Where the two files disagree, transformers follows the options.
+            if isinstance(backend.normalizer, BertNormalizer) and "do_lower_case" in options:
+                backend.normalizer.lowercase = options["do_lower_case"]
+        else:
+            require_torch(source.location)
+            from transformers import AutoConfig, AutoTokenizer
+
+            parsed = AutoConfig.from_pretrained(source.location, **source.loading_options)
+            positions = getattr(parsed, "max_position_embeddings", positions)
+            tokenizer = AutoTokenizer.from_pretrained(source.location, **source.loading_options)
+            backend = tokenizer.backend_tokenizer
+            longest, pad_id = tokenizer.model_max_length, tokenizer.pad_token_id
+    backend.save(str(folder / "tokenizer.json"))
     # RoBERTa and its kin declare 514 positions, of which the first two are not for tokens.
     positions -= 2 if positions % 64 == 2 else 0
     facts = {
         "positions": positions,
-        "max_length": min(recipe.max_length or tokenizer.model_max_length, positions),
+        "max_length": min(recipe.max_length or longest or positions, positions),
         "prompt": recipe.prompt,
         "lower_case": recipe.lower_case,
-        "pad_id": tokenizer.pad_token_id or 0,
+        "pad_id": pad_id or 0,
     }
     (folder / "facts.json").write_text(json.dumps(facts))

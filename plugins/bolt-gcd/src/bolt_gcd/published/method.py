@@ -69,7 +69,7 @@ class PretrainedMethod(CentroidMethod[S]):
         )
         pretrained = pretrain(start, self._recipe(), data, self.seed)
 
-        inputs = (type(self).__name__, self.settings, data.train, data.dev, data.unlabelled)
+        inputs = (type(self), self.settings, data.train, data.dev, data.unlabelled)
         with training(start, self.seed, *inputs, given_count) as trainer:
             transformer = TrainableTransformer(
                 start.with_weights(pretrained.transformer_), self.trains

@@ -20,7 +20,6 @@ from bolt_encoders.training.trainer import Trainer, training, training_key
 from bolt_encoders.training.transformer import TrainableTransformer
 from bolt_encoders.training.tuned import TunedEncoder
 from bolt_encoders.vectors import class_means, unit
-from bolt_encoders.versions import stage_version
 from bolt_gcd.published.batching import Pair, paired_batches
 from bolt_gcd.published.features import Classifier, Feature
 from bolt_gcd.published.language_head import language_head
@@ -51,7 +50,7 @@ class Pretrained:
 
 
 def pretrain(encoder: TunedEncoder, recipe: Recipe, data: TrainingSet, seed: int) -> Pretrained:
-    inputs = (recipe, data.train, data.dev, data.unlabelled, stage_version("bolt-gcd"))
+    inputs = (pretrain, recipe, data.train, data.dev, data.unlabelled)
 
     def build(folder: Path) -> None:
         with training(encoder, seed, *inputs) as trainer:

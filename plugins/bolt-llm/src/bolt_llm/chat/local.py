@@ -15,12 +15,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessorLis
 from transformers.utils import logging as transformers_logging
 
 from bolt_core import BoltError
+from bolt_core.benchmark.fingerprint import code_digest
 from bolt_encoders.hardware import choose_device
 from bolt_encoders.training.packing import can_pack
 from bolt_encoders.training.tensors import cpu_has_bfloat16
 from bolt_encoders.transformer.source import ModelSource, hub_errors
 from bolt_encoders.transformer.torch_engine import ATTENTION_KERNELS
-from bolt_encoders.versions import stage_version
+from bolt_encoders.versions import library_versions
 from bolt_llm.chat.messages import Answer, Prompt
 from bolt_llm.chat.options import ChatSettings
 
@@ -39,8 +40,8 @@ class LocalModel:
             raise BoltError(f"{reason}\nFor a model on a server, give the LLM's url too.") from None
         cpu_type = "bfloat16" if cpu_has_bfloat16() else "float32"
         self._dtype = cpu_type if self._device == "cpu" else "auto"
-        arithmetic = (self._device, self._dtype, stage_version("transformers"))
-        self.identity = (self._source.revision, *arithmetic)
+        arithmetic = (self._device, self._dtype, library_versions("transformers"))
+        self.identity = (self._source.revision, code_digest(LocalModel), *arithmetic)
         with hub_errors(model):
             self._tokenizer = AutoTokenizer.from_pretrained(
                 self._source.location, padding_side="left", **self._source.loading_options

@@ -10,13 +10,12 @@ from torch import Tensor, nn
 from bolt_core import TrainingSet, state
 from bolt_core.arrays import Floats
 from bolt_core.caching import cached_stage
-from bolt_core.digest import content_key
 from bolt_encoders.training.plan import Plan
 from bolt_encoders.training.supervised import macro_f1, train_classifier
 from bolt_encoders.training.trainer import training, training_key
 from bolt_encoders.training.transformer import TrainableTransformer
 from bolt_encoders.transformer.encoder import TransformerEncoder
-from bolt_encoders.versions import stage_version
+from bolt_encoders.versions import library_versions
 from bolt_llm.openset.lora import LoraEncoder, LoraTuning
 from bolt_llm.openset.memory import Size, choose_bits
 from bolt_llm.openset.options import ClassifierSettings
@@ -58,8 +57,8 @@ def shared_classifier(
         # Prediction loads the model anew, and there may not be room for two.
         gc.collect()
 
-    fit = training_key(base, seed, settings, data.train, data.dev)
-    key = content_key(fit, stage_version("bolt-llm", "peft", "transformers"))
+    inputs = (shared_classifier, settings, data.train, data.dev, library_versions("peft"))
+    key = training_key(base, seed, *inputs)
     state.load(entry, cached_stage("classifiers", key, build) / "classifier")
     return entry.classifier_
 
@@ -73,7 +72,7 @@ def _train(
     rate = settings.learning_rate * (
         1 if Size.of(base.source).is_large else settings.small_model_boost
     )
-    with training(base, seed, "lora", settings, data.train, data.dev) as trainer:
+    with training(base, seed, _train, settings, data.train, data.dev) as trainer:
         transformer = TrainableTransformer(LoraEncoder(base, start, MAX_LENGTH))
         head = _Head(transformer.width, data.n_known)
         train_classifier(

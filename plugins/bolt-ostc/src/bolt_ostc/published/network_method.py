@@ -52,7 +52,7 @@ class NetworkMethod(OstcMethod[S], Generic[S, N]):
 
     def fit(self, data: TrainingSet) -> None:
         require_two_classes(data)
-        inputs = (type(self).__name__, self.settings, data.train, data.dev)
+        inputs = (type(self), self.settings, data.train, data.dev)
         with training(self.encoder, self.seed, *inputs) as trainer:
             self.learn(data, trainer)
         self.weights_ = as_weights(self.network.state_dict())
