@@ -30,8 +30,7 @@ def atomic_path(target: Path) -> Iterator[Path]:
     target = real_path(target)
     check_writable(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned(target.parent)
-    with _partial_folder(target.parent) as scratch:
+    with partial_folder(target.parent) as scratch:
         draft = scratch / target.name
         yield draft
         _flush(draft)
@@ -78,8 +77,9 @@ def is_protected(path: Path) -> bool:
 
 
 @contextmanager
-def _partial_folder(parent: Path) -> Iterator[Path]:
+def partial_folder(parent: Path) -> Iterator[Path]:
     """A private folder that is locked before it exists, and for as long as its process lives."""
+    _remove_abandoned(parent)
     folder = parent / f"{_PARTIAL_OF_THIS_HOST}{token_hex(8)}"
     with ExitStack() as cleanup:
         cleanup.callback(Path(f"{folder}.lock").unlink, missing_ok=True)

@@ -1,19 +1,25 @@
 """The cache of costly stages: one folder an entry, at ROOT/KIND/KEY."""
 
+import atexit
+import functools
 import json
+import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import gettempdir
 from time import time
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from bolt_core.atomic import atomic_path
+from bolt_core.atomic import atomic_path, is_protected, partial_folder
 from bolt_core.errors import BoltError, unknown_name
+
+logger = logging.getLogger("bolt")
 
 DEFAULT_LIMIT_GB = 20.0
 # Entries used this recently may be open in another process, so the size limit spares them.
@@ -45,8 +51,15 @@ def size_limit() -> int:
 
 
 def cached_stage(kind: str, key: str, build: Callable[[Path], object]) -> Path:
-    """The folder of a stage, which `build(folder)` fills once even among several processes."""
+    """The folder of a stage, which `build(folder)` fills once even among several processes.
+
+    A read-only cache gives what it holds, and anything else is built in a temporary folder.
+    """
     entry = cache_root() / kind / key
+    if is_protected(next(filter(os.path.exists, entry.parents))):
+        if _is_whole(entry):
+            return entry
+        entry = _temporary_root() / kind / key
     with locked(entry):
         is_new = not _is_whole(entry)
         if is_new:
@@ -56,8 +69,9 @@ def cached_stage(kind: str, key: str, build: Callable[[Path], object]) -> Path:
                 files = (file for file in draft.rglob("*") if file.is_file())
                 sizes = {str(file.relative_to(draft)): file.stat().st_size for file in files}
                 (draft / _MARKER).write_text(json.dumps(sizes))
-        (entry / _MARKER).touch()
-    if is_new:
+        if not is_protected(entry / _MARKER):
+            (entry / _MARKER).touch()
+    if is_new and entry.is_relative_to(cache_root()):
         trim()
     return entry
 
@@ -105,6 +119,15 @@ def cache(clear: bool = False, kind: str | None = None) -> list[CacheUsage]:
             for entry in entries if clear else ():
                 _delete(entry)
     return usage
+
+
+@functools.cache
+def _temporary_root() -> Path:
+    """Where this process keeps, until it ends, what a read-only cache lacks."""
+    logger.info("The cache at %s is read-only, so what it lacks is not kept.", cache_root())
+    lifetime = ExitStack()
+    atexit.register(lifetime.close)
+    return lifetime.enter_context(partial_folder(Path(gettempdir())))
 
 
 def _is_whole(entry: Path) -> bool:

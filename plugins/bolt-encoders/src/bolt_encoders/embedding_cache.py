@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 
 from bolt_core.arrays import Floats
+from bolt_core.atomic import is_protected
 from bolt_core.caching import size_limit, working_folder
 from bolt_core.digest import text_digest
 
@@ -52,13 +53,15 @@ class EmbeddingCache:
                 (most_rows,),
             )
 
-        self._transact(write)
+        self._transact(write, writes=True)
 
-    def _transact(self, action: Callable[[sqlite3.Connection], None]) -> None:
+    def _transact(self, action: Callable[[sqlite3.Connection], None], writes: bool = False) -> None:
         if not self._is_usable:
             return
-        path = working_folder("embeddings", self._key) / "vectors.sqlite"
         try:
+            path = working_folder("embeddings", self._key) / "vectors.sqlite"
+            if (writes or not path.exists()) and (is_protected(path) or is_protected(path.parent)):
+                return
             with closing(sqlite3.connect(path, timeout=60)) as database, database:
                 database.execute("PRAGMA page_size = 16384")
                 database.execute("PRAGMA mmap_size = 1073741824")
@@ -66,7 +69,7 @@ class EmbeddingCache:
                     "CREATE TABLE IF NOT EXISTS vectors (text BLOB UNIQUE, vector BLOB)"
                 )
                 action(database)
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, OSError) as error:
             self._is_usable = False
             logger.warning(
                 "Going on without the embedding cache (%s). Try `bolt cache clear embeddings`.",
