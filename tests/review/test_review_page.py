@@ -109,6 +109,7 @@ def test_only_the_page_itself_may_decide(make_discovery, bolt_server, http, shee
         assert http(f"{root}overview")[0] == http(f"{root}clusters/2", accept)[0] == 401
         assert http(f"{root}clusters/2", accept, {**own, "Origin": "https://example.org"})[0] == 403
         assert http(f"{root}clusters/2", {"decision": "merge", "into": "#2"}, own)[0] == 409
+        assert http(f"{root}clusters/2", {"decison": "accept"}, own)[0] == 422
         assert {row["decision"] for row in sheet.read(folder / "decisions.csv")} == {""}
 
         header = ("cluster", "decision", "name", "into", "text", "note")

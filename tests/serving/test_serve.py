@@ -63,6 +63,8 @@ def test_concurrent_clients_get_what_predict_gives(model, url, http):
         ([b'{"texts": ["', b"a" * 20_000, b'"]}'], {}, 413),
         ({"texts": "one"}, {}, 422),
         ({"texts": [None]}, {}, 422),
+        ({"texts": ["a"], "top_k": 3}, {}, 422),
+        ({"texts": ["a"], "\ud83d": 3}, {}, 422),
         (b"{not json", {}, 422),
         ({"texts": ["a"]}, {"Content-Type": "text/plain"}, 415),
         ({"texts": ["a"]}, {"Origin": "https://example.org"}, 403),
@@ -71,6 +73,11 @@ def test_concurrent_clients_get_what_predict_gives(model, url, http):
 )
 def test_limits_and_refusals(url, http, body, headers, status):
     assert http(f"{url}/predict", body, headers)[0] == status
+
+
+def test_an_option_that_it_lacks_is_not_ignored(url, http):
+    assert "top_k" in http(f"{url}/predict", {"texts": [], "top_k": 3})[1]
+    assert http(f"{url}/predict?top_k=3", {"texts": []})[0] == 422
 
 
 def test_health_and_openapi(url, http):

@@ -1,8 +1,10 @@
 """The review server's routes."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
-from fastapi import Body, FastAPI, Query, Request
+from fastapi import FastAPI, Query, Request
+from pydantic import BaseModel
 from starlette.responses import HTMLResponse, JSONResponse
 
 from bolt_core.errors import BoltError
@@ -14,6 +16,16 @@ from bolt_workflow.web.hosting import guarded_app
 
 _BODY_BYTES = 65_536
 _NO_FRAMING = {"Content-Security-Policy": "frame-ancestors 'none'", "X-Frame-Options": "DENY"}
+
+
+class Change(BaseModel, extra="forbid"):
+    decision: str | None = None
+    name: str | None = None
+    into: str | None = None
+
+
+class Removal(BaseModel, extra="forbid"):
+    removed: bool
 
 
 def review_app(session: Session, token: str) -> FastAPI:
@@ -40,24 +52,19 @@ def review_app(session: Session, token: str) -> FastAPI:
         return session.texts(cluster, search, offset)
 
     @app.post("/clusters/{cluster}")
-    def decide(
-        cluster: int,
-        decision: Annotated[str | None, Body()] = None,
-        name: Annotated[str | None, Body()] = None,
-        into: Annotated[str, Body()] = "",
-    ) -> dict[int, Any]:
+    def decide(cluster: int, change: Change) -> dict[int, Any]:
         """What is left out stays as the file has it. The answer follows the write to disk."""
         with session.decisions() as decisions:
             old = decisions.verdicts.get(cluster, Verdict("", ""))
-            if decision is None:
-                decision, into = old.decision, old.into
-            decisions.decide(cluster, Verdict(decision, old.name if name is None else name, into))
+            if change.decision is not None:
+                old = replace(old, into="")
+            decisions.decide(cluster, replace(old, **change.model_dump(exclude_none=True)))
             decisions.save()
             return verdicts(decisions)
 
     @app.post("/texts/{index}")
-    def remove(index: int, removed: Annotated[bool, Body(embed=True)]) -> bool:
-        session.set_removed(index, removed)
-        return removed
+    def remove(index: int, change: Removal) -> bool:
+        session.set_removed(index, change.removed)
+        return change.removed
 
     return app

@@ -4,7 +4,7 @@ import json
 import logging
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field
 from starlette.responses import PlainTextResponse, Response
@@ -23,12 +23,12 @@ logger = logging.getLogger("bolt")
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"description": "The bearer token is missing or wrong."},
     413: {"description": "The body is too large, or holds too many texts."},
-    422: {"description": "The body is not an object with a list of texts."},
+    422: {"description": "The body is not an object whose one field is a list of texts."},
     503: {"description": "The queue is full. Try again after Retry-After seconds."},
 }
 
 
-class Texts(BaseModel):
+class Texts(BaseModel, extra="forbid"):
     texts: list[str] = Field(fail_fast=True)
 
 
@@ -59,8 +59,10 @@ def prediction_app(classifier: Classifier, limits: Limits, token: str | None) ->
     metrics.queued.set_function(lambda: batcher.queued)
 
     @app.post("/predict", response_model=Predictions, responses=_REFUSALS)
-    async def predict(body: Texts) -> Response:
+    async def predict(body: Texts, request: Request) -> Response:
         """One prediction for each text, in order."""
+        if request.query_params:
+            return refusal(422, "/predict takes no query parameters.")
         if len(body.texts) > limits.batch:
             return refusal(413, f"Got {len(body.texts)} texts, and the limit is {limits.batch}.")
         if batcher.queued + len(body.texts) > limits.queue:

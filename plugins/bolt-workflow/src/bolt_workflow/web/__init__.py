@@ -6,7 +6,7 @@ from bolt_core.errors import BoltError
 
 
 def require_extra(command: str) -> None:
-    if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
+    if not all(map(find_spec, ("fastapi", "uvicorn", "httptools", "prometheus_client"))):
         raise BoltError(
             f"`bolt {command}` needs FastAPI and uvicorn. "
             "In a BOLT checkout, run: pip install '.[serve]'"

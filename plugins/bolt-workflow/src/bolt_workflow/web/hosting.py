@@ -13,9 +13,9 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import JSONResponse
 
 from bolt_core.errors import BoltError, first_line
+from bolt_workflow.web.connection import MOST_CONNECTIONS, SPARE, Connection
 from bolt_workflow.web.guard import Guard, refusal
 
-_MOST_CONNECTIONS = 1024
 _SECONDS_TO_FINISH = 60
 _HIGHEST_PORT = 65535
 
@@ -65,7 +65,8 @@ def run(app: FastAPI, listener: socket.socket) -> None:
         log_level="error",
         ws="none",
         proxy_headers=False,
-        limit_concurrency=_MOST_CONNECTIONS,
+        http=Connection,
+        limit_concurrency=MOST_CONNECTIONS + SPARE,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     with suppress(KeyboardInterrupt):
