@@ -9,7 +9,6 @@ import numpy as np
 from measuring import INTENT_SETS, as_table, distinct_pairs, emit, parts_asked
 
 from bolt_core import create_encoder, load_dataset, run
-from bolt_ostc.calibration import rejection_threshold
 from bolt_workflow import discover, fit
 
 ENCODER = create_encoder("minilm")
@@ -41,7 +40,7 @@ def false_rejection() -> None:
             texts = [text for text, label in held_out if label in classifier.classes]
             for budget, realised in rates.items():
                 # The budget moves nothing but the threshold, so one fit serves both.
-                method.threshold_ = rejection_threshold(method.known_scores_, budget)
+                method.calibration_ = method.calibration_.at(budget)
                 realised.append(classifier.decide(texts).is_unknown.mean())
         realised = {str(budget): round(100 * mean(each), 2) for budget, each in rates.items()}
         emit(part="false-rejection", dataset=name, rows_a_class=per_class, realised=realised)

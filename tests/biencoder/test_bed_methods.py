@@ -184,7 +184,7 @@ def test_each_threshold_rule_does_on_dev_what_it_says(half_known):
 def test_without_dev_no_row_is_scored_against_itself(half_known):
     method = create_method(method_spec("bed-knn"), "tfidf")
     method.fit(replace(half_known().training, dev=Labelled()))
-    assert method.known_scores_.min() > 0.1
+    assert method.calibration_.known_scores.min() > 0.1
 
 
 def test_rostd_never_trains_on_an_out_of_scope_text_of_its_test(mirror):

@@ -58,7 +58,7 @@ def test_ward_by_hand():
 def test_the_class_count_of_clear_clusters(labelled_classes):
     rows, truth = blobs([60] * 9)
     labels = np.where((truth < labelled_classes) & (np.arange(len(truth)) % 6 == 0), truth, NONE)
-    assert count_from_features(rows, labels, seed=0) == 9
+    assert count_from_features(rows, labels, seed=0, most=None) == 9
 
 
 def test_skewed_classes_are_not_forced_to_one_size():

@@ -58,7 +58,7 @@ def test_no_dev_and_a_class_of_one_row(name, llama):
     method = create_method(method_spec(name), llama, {"epochs": 1})
     method.fit(SPARSE)
     assert method.details["threshold-from"] == "dev and train"
-    assert np.isfinite(method.known_scores_).all()
+    assert np.isfinite(method.calibration_.known_scores).all()
     assert np.isfinite(method.predict(["", "refund " * 500]).score).all()
     assert method.predict([]).label.shape == (0,)
 

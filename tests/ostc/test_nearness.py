@@ -37,7 +37,7 @@ def test_a_text_between_two_known_classes_looks_less_unknown():
     def share_of_known_rows_below(nearness):
         method = create_method(method_spec("ostc-fast"), "minilm", {"nearness": nearness})
         method.fit(training)
-        return np.mean(method.known_scores_ < method.predict(torn).score[:, None])
+        return np.mean(method.calibration_.known_scores < method.predict(torn).score[:, None])
 
     assert share_of_known_rows_below(0.8) < share_of_known_rows_below(0) - 0.1
 

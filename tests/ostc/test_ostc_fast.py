@@ -3,6 +3,7 @@ import pytest
 
 from bolt_core import (
     BoltError,
+    Calibration,
     Labelled,
     TrainingSet,
     assert_contract,
@@ -12,9 +13,8 @@ from bolt_core import (
 )
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
-from bolt_encoders.kernel_ridge import Problem
+from bolt_encoders.kernel_ridge import KernelRidgeSolver
 from bolt_encoders.vectors import unit
-from bolt_ostc.calibration import rejection_threshold
 from bolt_ostc.class_scales import class_scales
 
 
@@ -26,8 +26,10 @@ def test_contract(encoder, settings):
 
 
 def test_the_threshold_counts_the_gap_above_the_highest_score():
-    assert rejection_threshold(np.arange(1.0, 20), 0.1) == pytest.approx(18)
-    assert rejection_threshold(np.arange(1.0, 5), 0.05) == 4
+    assert Calibration(np.arange(1.0, 20), 0.1).threshold == pytest.approx(18)
+    assert Calibration(np.arange(1.0, 5), 0.05).threshold == 4
+    fixed = Calibration(np.arange(1.0, 20), 0.1, fixed_threshold=0.5)
+    assert (fixed.threshold, fixed.at(0.25).threshold) == (0.5, 15)
 
 
 def test_class_scales_by_hand():
@@ -43,8 +45,8 @@ def test_closed_form_outputs_equal_those_of_a_refit(approximate):
     rows, labels = unit(rng.normal(size=(40, 6)).astype(np.float32)), np.arange(40) % 3
 
     def solve(kept, left_out):
-        problem = Problem(rows[kept], labels[kept], left_out, sharpness=2, ridge=0.05)
-        return problem.solve_with(rows[:12]) if approximate else problem.solve()
+        solver = KernelRidgeSolver(rows[kept], labels[kept], left_out, sharpness=2, ridge=0.05)
+        return solver.solve_with(rows[:12]) if approximate else solver.solve()
 
     sets = [np.array([20]), np.array([31, 22, 37])]
     for left_out, output in zip(sets, solve(np.arange(40), sets)[1], strict=True):

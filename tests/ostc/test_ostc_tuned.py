@@ -63,7 +63,7 @@ def test_with_few_rows_each_is_held_out_once_to_place_the_threshold(tiny_transfo
     )
     method = create_method(method_spec("ostc-tuned"), tiny_transformer(), {"epochs": 1})
     method.fit(TrainingSet(train=Labelled(texts, np.repeat([0, 1], 5)), n_known=2))
-    assert len(method.known_scores_) == len(method.held_out.truth) == 10
+    assert len(method.calibration_.known_scores) == len(method.held_out.truth) == 10
     # Of ten scores, 15% is the place 9.35 of 11, which leaves one above.
     assert method.held_out.prediction.is_unknown.sum() == 1
     assert method.details["training"]["encoder"]["epochs"] == 1
@@ -91,8 +91,7 @@ def test_a_loaded_model_keeps_the_tuned_encoder_s_own_precision(tiny_transformer
         method_spec("ostc-tuned"), tiny_transformer(), {"encoder.precision": "int8"}
     )
     method.adopt(tuned_encoder(method.encoder, Tuning(), precision="fp32"))
-    del method._tuned
-    assert method._tuned.precision == "fp32"
+    assert method.restored_encoder().precision == "fp32"
 
 
 def test_with_a_real_encoder_it_rejects_better_than_ostc_fast():

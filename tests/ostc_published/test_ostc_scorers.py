@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import LocalOutlierFactor
 
+from bolt_ostc.calibration import calibration_scores
 from bolt_ostc.scorers.logits import LOGIT_SCORES
-from bolt_ostc.scorers.rejection import calibration_scores
 from bolt_ostc.scorers.scorer import Outputs, Scorer
 
 

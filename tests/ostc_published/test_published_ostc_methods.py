@@ -128,7 +128,7 @@ def test_false_reject_sets_the_share_of_dev_rows_rejected(quick):
     method = create_method(method_spec("scl"), **options)
     method.fit(data)
     answer = method.predict(data.dev.texts)
-    assert answer.score == pytest.approx(method.known_scores_)
+    assert answer.score == pytest.approx(method.calibration_.known_scores)
     assert answer.is_unknown.mean() == pytest.approx(0.3, abs=1 / len(data.dev))
 
 

@@ -7,7 +7,7 @@ import pytest
 from bolt_core import NONE, BoltError, load_dataset
 from bolt_workflow import discover
 from bolt_workflow.discovery.keywords import keywords_by_cluster, name_from
-from bolt_workflow.discovery.novelty import novelty, surprise
+from bolt_workflow.discovery.novelty import novelty, surprisal
 
 JOKE = "Tell me a joke about penguins"
 RECIPES = [
@@ -108,9 +108,9 @@ def test_a_planted_intent_and_a_repeated_message_in_banking(mirror):
     assert (found.cluster[40:] >= len(known)).mean() <= 0.02
 
 
-def test_surprise_and_novelty_by_hand():
+def test_surprisal_and_novelty_by_hand():
     known = np.array([0.0, 1, 2])
-    assert surprise(np.array([-1, 2, 4]), known) == pytest.approx([0, np.log(2), np.log(4) + 2])
+    assert surprisal(np.array([-1, 2, 4]), known) == pytest.approx([0, np.log(2), np.log(4) + 2])
     # The first two rows share a template, so they count once; the third counts twice.
     scores = novelty(
         np.array([0, 0, 1, NONE]),

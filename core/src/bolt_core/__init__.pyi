@@ -4,6 +4,7 @@ from .building import create_encoder as create_encoder
 from .building import create_method as create_method
 from .building import load_dataset as load_dataset
 from .caching import cache as cache
+from .calibration import Calibration as Calibration
 from .catalogue import list_installed as list_installed
 from .contract import assert_contract as assert_contract
 from .contract import check as check
@@ -13,6 +14,8 @@ from .encoder import Encoder as Encoder
 from .errors import BoltError as BoltError
 from .hookspecs import hookimpl as hookimpl
 from .hookspecs import hookspec as hookspec
+from .method import CalibratedMethod as CalibratedMethod
+from .method import FeatureMethod as FeatureMethod
 from .method import GcdMethod as GcdMethod
 from .method import OstcMethod as OstcMethod
 from .predictions import NONE as NONE

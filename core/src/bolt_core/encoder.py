@@ -49,6 +49,11 @@ class Encoder(ABC, Generic[S]):
     def fit(self, texts: Sequence[str]) -> None:
         """Learn from the training texts. A pre-trained encoder has nothing to learn."""
 
+    @property
+    def learns(self) -> bool:
+        """Whether its vectors depend on the training texts, which overriding `fit` declares."""
+        return type(self).fit is not Encoder.fit
+
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> Floats:
         """One float32 row a text, which depends on that text alone."""

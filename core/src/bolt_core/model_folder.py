@@ -11,13 +11,12 @@ from bolt_core.atomic import atomic_path
 from bolt_core.building import create_encoder, create_method
 from bolt_core.digest import checksum, content_key
 from bolt_core.errors import BoltError, first_line
-from bolt_core.method import AnyMethod
+from bolt_core.method import MODEL_FORMAT, AnyMethod
 from bolt_core.outputs import Inputs, check_folder
 from bolt_core.registry import installed
 from bolt_core.result import plain_json
 from bolt_core.specs import MethodSpec
 
-MODEL_FORMAT = 1
 MANIFEST = "model.json"
 
 
@@ -98,8 +97,8 @@ def load_model(
         )
         encoder.load(folder)
         method = create_method(spec, encoder, manifest["settings"], seed=manifest["seed"])
+        method.details, method.model_format = manifest["details"], manifest["format"]
         method.load(folder)
-        method.details = manifest["details"]
         return SavedModel(spec, method, manifest["classes"], manifest["notes"])
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
         raise BoltError(

@@ -6,6 +6,7 @@ a default keeps it where the files lack it, which lets a method learn more in a 
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
@@ -33,11 +34,15 @@ def save(owner: object, stem: Path) -> None:
     stem.with_suffix(".safetensors").write_bytes(serialise(arrays))
 
 
-def load(owner: object, stem: Path) -> None:
+def load(
+    owner: object, stem: Path, migrate: Callable[[dict[str, Any]], None] = lambda _: None
+) -> None:
+    """Read what `save` wrote. `migrate` may change the stored attributes first."""
     learned = _learned(owner)
     if not learned:
         return
     tree = json.loads(stem.with_suffix(".json").read_bytes())
+    migrate(tree)
     arrays = load_file(stem.with_suffix(".safetensors"))
     for name, hint in learned.items():
         if name in tree or not hasattr(type(owner), name):

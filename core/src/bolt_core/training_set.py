@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -30,21 +31,29 @@ class Labelled:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrainingSet:
-    """Labelled rows, and in `granted` whatever the method's declared access adds.
+    """The labelled rows, and in `granted` whatever the method's declared access adds.
 
-    Every known class has a row in `train`. `dev` can be tiny or empty.
+    Every known class has a row in `train`. `dev` can be tiny or empty. A method that estimates
+    the class count keeps to `most_classes`, since in a small file each text looks like a class.
     """
 
     train: Labelled
     dev: Labelled = field(default_factory=Labelled)
     n_known: int
     language: str = "en"
+    most_classes: int | None = None
     granted: Mapping[Access, Any] = field(default_factory=dict)
 
     @property
     def labelled(self) -> Labelled:
         """Train and dev together, for methods that hold nothing out."""
         return self.train + self.dev
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The labelled texts, then the unlabelled and the unknown training texts, if granted."""
+        more = (self.granted.get(kind, ()) for kind in (Access.UNLABELLED, Access.UNKNOWN_TRAIN))
+        return tuple(chain(self.labelled.texts, *more))
 
     @property
     def unlabelled(self) -> tuple[str, ...]:

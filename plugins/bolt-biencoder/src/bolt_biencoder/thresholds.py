@@ -8,10 +8,9 @@ import numpy as np
 
 from bolt_biencoder.options import ThresholdSettings
 from bolt_biencoder.unknown_rows import unknown_dev
-from bolt_core import OpenSetPrediction, OstcMethod, TrainingSet
+from bolt_core import Calibration, OpenSetPrediction, TrainingSet
 from bolt_core.arrays import Floats, Ints
-from bolt_ostc.calibration import rejection_threshold
-from bolt_ostc.scorers.rejection import calibration_scores
+from bolt_ostc.calibration import BudgetedMethod, calibration_scores
 
 S = TypeVar("S", bound=ThresholdSettings)
 
@@ -42,11 +41,8 @@ def best_mcc_threshold(known: Floats, unknown: Floats) -> float:
     return float(values[best : best + 2].mean())
 
 
-class ThresholdMethod(OstcMethod[S]):
+class ThresholdMethod(BudgetedMethod[S]):
     """Rejects the texts that score above one threshold."""
-
-    known_scores_: Floats
-    best_threshold_: float | None
 
     @abstractmethod
     def fit_score(self, data: TrainingSet) -> None: ...
@@ -62,16 +58,12 @@ class ThresholdMethod(OstcMethod[S]):
         # Asked for first, so that a lack of them is reported before the training.
         unknown = unknown_dev(data, self.settings) if self.settings.threshold == "best-mcc" else ()
         self.fit_score(data)
-        self.known_scores_ = calibration_scores(
+        known = calibration_scores(
             self.score(data.dev.texts).score, lambda: self.training_scores(data), self.details
         )
-        self.best_threshold_ = (
-            best_mcc_threshold(self.known_scores_, self.score(unknown).score) if unknown else None
-        )
+        best = best_mcc_threshold(known, self.score(unknown).score) if unknown else None
+        self.calibration_ = Calibration(known, self.settings.false_reject, best)
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
-        threshold = self.best_threshold_
-        if threshold is None:
-            threshold = rejection_threshold(self.known_scores_, self.settings.false_reject)
         score, nearest, class_scores = self.score(texts)
-        return OpenSetPrediction(nearest, score > threshold, score, class_scores)
+        return self.decide(score, class_scores, nearest)

@@ -1,13 +1,11 @@
-"""Joins an encoder's vectors with the texts' wording, which catches names and jargon."""
+"""An encoder's vectors joined with character n-grams, which catch names and jargon."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from bolt_core.arrays import Floats
-from bolt_encoders.neighbours import row_blocks
+from bolt_encoders.features import Features
 from bolt_encoders.ngrams import NgramWeights, sketch
 from bolt_encoders.vectors import unit
 
@@ -16,22 +14,18 @@ _SKETCH_WIDTH = 1024
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """The dot product of two blended rows is a weighted mean of two cosines."""
+    """A map from features to unit rows, whose dot product is a weighted mean of two cosines."""
 
     centre: Floats
     ngrams: NgramWeights
-    wording_share: float
+    ngram_weight: float
 
-    @classmethod
-    def fit(cls, texts: Sequence[str], centre: Floats, wording_share: float) -> Self:
-        return cls(centre, NgramWeights.fit(texts), wording_share)
-
-    def __call__(self, texts: Sequence[str], vectors: Floats) -> Floats:
-        width = vectors.shape[1]
-        blended = np.empty((len(texts), width + _SKETCH_WIDTH), dtype=np.float32)
-        for block in row_blocks(*blended.shape):
-            meaning = unit(unit(vectors[block]) - self.centre)
-            wording = unit(sketch(self.ngrams(texts[block]), _SKETCH_WIDTH))
-            np.multiply(meaning, (1 - self.wording_share) ** 0.5, out=blended[block, :width])
-            np.multiply(wording, self.wording_share**0.5, out=blended[block, width:])
+    def __call__(self, features: Features) -> Floats:
+        width = features.vectors.shape[1]
+        blended = np.empty((len(features), width + _SKETCH_WIDTH), dtype=np.float32)
+        for rows, block in features.blocks(blended.shape[1]):
+            vectors = unit(unit(block.vectors) - self.centre)
+            ngrams = unit(sketch(self.ngrams(block.ngrams), _SKETCH_WIDTH))
+            np.multiply(vectors, (1 - self.ngram_weight) ** 0.5, out=blended[rows, :width])
+            np.multiply(ngrams, self.ngram_weight**0.5, out=blended[rows, width:])
         return blended

@@ -7,26 +7,38 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from bolt_core.arrays import Ints
-from bolt_encoders.ngrams import ngram_blocks
+from bolt_encoders.neighbours import row_blocks
+from bolt_encoders.ngrams import ngram_counts
 
 _BANDS, _HASHES_A_BAND = 16, 4
+_MOST_NGRAMS_A_TEXT = 4096
 _NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-z]*\d[A-Za-z\d]*")
 
 
 def near_duplicate_groups(
-    texts: Sequence[str], overlap: float = 0.7, within: Ints | None = None
+    texts: Sequence[str],
+    overlap: float = 0.7,
+    within: Ints | None = None,
+    ngrams: csr_array | None = None,
 ) -> Ints:
     """A group id for each text, by MinHash, in time and memory linear in the texts.
 
     Two texts are linked when about `overlap` of their n-grams are shared (Jaccard), counting
     all words that hold a digit as one word. With `within`, only texts of equal value link.
+    Given the texts' `ngrams`, it hashes only those with a digit again.
     """
     from scipy.sparse.csgraph import connected_components
 
     if not len(texts):
         return np.zeros(0, dtype=np.int64)
-    blocks = ngram_blocks([_NUMBER.sub("0", text) for text in texts])
-    signatures = np.vstack([_signatures(counts) for counts in blocks])
+    signatures = np.empty((len(texts), _BANDS * _HASHES_A_BAND), dtype=np.uint32)
+    for block in row_blocks(len(texts), _MOST_NGRAMS_A_TEXT):
+        masked = [_NUMBER.sub("0", text) for text in texts[block]]
+        hashed = np.arange(len(masked))
+        if ngrams is not None:
+            signatures[block] = _signatures(ngrams[block])
+            hashed = np.flatnonzero([a != b for a, b in zip(masked, texts[block], strict=True)])
+        signatures[block][hashed] = _signatures(ngram_counts([masked[row] for row in hashed]))
     rows = np.arange(len(texts))
     links = []
     for band in np.split(signatures, _BANDS, axis=1):
@@ -51,4 +63,4 @@ def _signatures(counts: csr_array) -> Ints:
     columns, starts = counts.indices.astype(np.uint32), counts.indptr[:-1][has_ngrams]
     for position, factor in enumerate(factors.astype(np.uint32) if counts.nnz else ()):
         signatures[position, has_ngrams] = np.minimum.reduceat(columns * factor, starts)
-    return signatures.T.copy()
+    return signatures.T

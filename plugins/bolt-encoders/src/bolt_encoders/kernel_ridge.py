@@ -20,29 +20,31 @@ _FADE_POWER = 6
 
 @dataclass(frozen=True, eq=False)
 class KernelRidge:
-    """For unit rows. The kernel rises exponentially, from 0 at a cosine of 0 to 1 at 1.
+    """A fitted kernel ridge regression on unit rows.
 
-    Outputs fade for a row whose highest kernel value is under `reach`.
+    The kernel rises exponentially, from 0 at a cosine of 0 to 1 at 1.
+    Outputs fade for a row whose highest kernel value is under `support_radius`.
     """
 
     landmarks: Floats
     sharpness: float
     weights: Floats
-    reach: float = 0
+    support_radius: float = 0
 
     def __call__(self, rows: Floats) -> Floats:
         outputs = np.empty((len(rows), self.weights.shape[1]), dtype=np.float32)
         for block in row_blocks(len(rows), len(self.landmarks)):
             kernel = _kernel(rows[block], self.landmarks, self.sharpness)
-            outputs[block] = _faded(kernel @ self.weights, kernel.max(axis=1), self.reach)
+            outputs[block] = _faded(kernel @ self.weights, kernel.max(axis=1), self.support_radius)
         return outputs
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """Each solver returns the model, and one output for each set of rows in `left_out`.
+class KernelRidgeSolver:
+    """The rows and settings of a kernel ridge regression, which it solves in two ways.
 
-    That output is what a model fitted without the set gives for the set's first row.
+    Each gives the model, and one output for each set of rows in `left_out`. That output
+    is what a model fitted without the set gives for the set's first row.
     `fading` is the share of those rows, farthest from any landmark, whose outputs fade.
     """
 
@@ -108,18 +110,18 @@ class Problem:
     def _finish(
         self, landmarks: Floats, weights: Floats, errors: list[Floats], closest: Floats
     ) -> tuple[KernelRidge, Floats]:
-        reach = float(np.quantile(closest, self.fading)) if self.fading else 0
+        support_radius = float(np.quantile(closest, self.fading)) if self.fading else 0
         outputs = self._targets(self.labels[self._firsts]) - np.array(errors, dtype=np.float32)
-        return KernelRidge(landmarks, self.sharpness, weights, reach), _faded(
-            outputs, closest, reach
+        return KernelRidge(landmarks, self.sharpness, weights, support_radius), _faded(
+            outputs, closest, support_radius
         )
 
 
-def _faded(outputs: Floats, closest: Floats, reach: float) -> Floats:
+def _faded(outputs: Floats, closest: Floats, support_radius: float) -> Floats:
     """Many faint likenesses can add up to a high output for a text that resembles no row."""
-    if reach <= 0:
+    if support_radius <= 0:
         return outputs
-    faded: Floats = outputs * np.clip(closest / reach, 0, 1)[:, None] ** _FADE_POWER
+    faded: Floats = outputs * np.clip(closest / support_radius, 0, 1)[:, None] ** _FADE_POWER
     return faded
 
 

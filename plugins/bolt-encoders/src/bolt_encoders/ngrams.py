@@ -1,7 +1,7 @@
 """Hashed character n-grams, in any script, computed for many texts at once."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -22,13 +22,8 @@ _SEPARATORS = re.compile(r"[\s\x00-\x22\x25-\x2a\x2c-\x2f\x3a-\x3f\u3001\u3002\u
 
 def ngram_counts(texts: Sequence[str]) -> csr_array:
     """A (texts, 2 ** BITS) matrix of counts. Case and common punctuation are ignored."""
-    return vstack(list(ngram_blocks(texts)), format="csr")
-
-
-def ngram_blocks(texts: Sequence[str]) -> Iterator[csr_array]:
-    """`ngram_counts` a few rows at a time, for when the whole would be large."""
-    for start in range(0, max(len(texts), 1), _TEXTS_A_BLOCK):
-        yield _count(texts[start : start + _TEXTS_A_BLOCK])
+    starts = range(0, max(len(texts), 1), _TEXTS_A_BLOCK)
+    return vstack([_count(texts[start : start + _TEXTS_A_BLOCK]) for start in starts], format="csr")
 
 
 def _count(texts: Sequence[str]) -> csr_array:
@@ -52,7 +47,7 @@ def _count(texts: Sequence[str]) -> csr_array:
     cells, counts = np.unique(np.concatenate(keys), return_counts=True)
     row_starts = np.searchsorted(cells >> BITS, np.arange(len(texts) + 1)).astype(np.int32)
     return csr_array(
-        (counts.astype(np.float32), (cells & (2**BITS - 1)).astype(np.int32), row_starts),
+        (counts.astype(np.uint16), (cells & (2**BITS - 1)).astype(np.int32), row_starts),
         shape=(len(texts), 2**BITS),
     )
 
@@ -66,21 +61,20 @@ class NgramWeights:
     unseen_idf: float
 
     @classmethod
-    def fit(cls, texts: Sequence[str], most: int | None = None) -> Self:
+    def fit(cls, counts: csr_array, most: int | None = None) -> Self:
         """With `most`, only that many of the commonest n-grams count as seen."""
         documents = np.zeros(2**BITS, dtype=np.int64)
-        for counts in ngram_blocks(texts):
-            np.add.at(documents, counts.indices, 1)
+        np.add.at(documents, counts.indices, 1)
         seen = np.flatnonzero(documents)
         seen = np.sort(seen[np.argsort(-documents[seen], kind="stable")[:most]]).astype(np.int32)
-        unseen_idf = float(np.log(1 + len(texts)) + 1)
+        unseen_idf = float(np.log(1 + counts.shape[0]) + 1)
         # An n-gram of one text weighs as an unseen one, so fitted texts look like new ones.
         return cls(seen, (unseen_idf - np.log(documents[seen])).astype(np.float32), unseen_idf)
 
-    def __call__(self, texts: Sequence[str]) -> csr_array:
+    def __call__(self, counts: csr_array) -> csr_array:
         """Unit TF-IDF rows over every n-gram, seen or not."""
-        weighted = ngram_counts(texts)
-        weighted.data = (1 + np.log(weighted.data)) * self._every_idf[weighted.indices]
+        values = (1 + np.log(counts.data, dtype=np.float32)) * self._every_idf[counts.indices]
+        weighted = csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
         lengths = np.sqrt(weighted.power(2).sum(axis=1))
         weighted.data /= np.repeat(lengths, np.diff(weighted.indptr))
         return weighted

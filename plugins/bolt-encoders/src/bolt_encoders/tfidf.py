@@ -9,9 +9,10 @@ from bolt_core.arrays import Floats
 from bolt_core.digest import content_order
 from bolt_core.encoder import Encoder
 from bolt_core.errors import BoltError
-from bolt_encoders.ngrams import BITS, NgramWeights, sketch
+from bolt_encoders.duplicates import near_duplicate_groups
+from bolt_encoders.ngrams import BITS, NgramWeights, ngram_counts, sketch
 from bolt_encoders.options import TfidfSettings
-from bolt_encoders.vectors import unit
+from bolt_encoders.vectors import rank_within, unit
 
 _MOST_NGRAMS = 20_000
 _MOST_FITTED_TEXTS = 20_000
@@ -34,10 +35,13 @@ class TfidfEncoder(Encoder[TfidfSettings]):
 
         distinct = list(set(texts))
         sample = [distinct[row] for row in content_order(distinct)[:_MOST_FITTED_TEXTS]]
-        self.weights_ = NgramWeights.fit(sample, _MOST_NGRAMS)
+        counts = ngram_counts(sample)
+        # One text of each template, or a repeated message would make its own words look common.
+        counts = counts[rank_within(near_duplicate_groups(sample, ngrams=counts)) == 0]
+        self.weights_ = NgramWeights.fit(counts, _MOST_NGRAMS)
         if not len(self.weights_.seen):
             raise BoltError("The texts hold no words to learn from.")
-        seen = self.weights_(sample)[:, self.weights_.seen]
+        seen = self.weights_(counts)[:, self.weights_.seen]
         rank = min(self.settings.dimensions // 3, *seen.shape)
         self.directions_ = randomized_svd(seen, rank, n_iter=2, random_state=0)[2].T.copy()
         ngrams = eye_array(2**BITS, dtype=np.float32, format="csr")[self.weights_.seen]
@@ -49,7 +53,7 @@ class TfidfEncoder(Encoder[TfidfSettings]):
         vectors = np.empty((len(texts), self.settings.dimensions), dtype=np.float32)
         for start in range(0, len(texts), _TEXTS_A_BLOCK):
             block = slice(start, start + _TEXTS_A_BLOCK)
-            weighted = self.weights_(texts[block])
+            weighted = self.weights_(ngram_counts(texts[block]))
             leading = weighted[:, self.weights_.seen] @ self.directions_
             rest = sketch(weighted, self.sketched_.shape[1]) - leading @ self.sketched_
             vectors[block] = unit(np.hstack([leading, rest]))

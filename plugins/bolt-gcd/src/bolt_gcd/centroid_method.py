@@ -1,7 +1,6 @@
-"""What methods that end in features and cluster centres have in common."""
+"""What methods that end in vectors and cluster centres have in common."""
 
 import warnings
-from abc import abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,27 +18,30 @@ _TRANSDUCTIVE_RESTARTS = 10
 
 
 class CentroidMethod(GcdMethod[S]):
-    """`known_` holds the known class that each of `centres_` stands for, or `NONE`."""
+    """A method whose clusters are `centres_` among the vectors of `embed`.
+
+    `known_` holds the known class that each centre stands for, or `NONE`.
+    """
 
     centres_: Floats
     known_: Ints
 
-    @abstractmethod
-    def features(self, texts: Sequence[str]) -> Floats: ...
-
-    def affinities(self, features: Floats) -> Floats:
+    def affinities(self, vectors: Floats) -> Floats:
         """A row belongs to the cluster of its highest affinity: by default, the nearest centre."""
-        closeness: Floats = features @ self.centres_.T - (self.centres_**2).sum(axis=1) / 2
+        closeness: Floats = vectors @ self.centres_.T - (self.centres_**2).sum(axis=1) / 2
         return closeness
 
     def predict(self, texts: Sequence[str]) -> ClusterPrediction:
-        clusters = self.affinities(self.features(texts)).argmax(axis=1)
+        return self.assign(self.embed(texts))
+
+    def assign(self, vectors: Floats) -> ClusterPrediction:
+        clusters = self.affinities(vectors).argmax(axis=1)
         return ClusterPrediction(clusters, self.known_[clusters])
 
     def recluster(self, texts: Sequence[str]) -> ClusterPrediction:
-        features = self.features(texts)
+        vectors = self.embed(texts)
         count = min(len(self.centres_), len(texts))
-        centres, clusters = kmeans(features, count, self.seed, _TRANSDUCTIVE_RESTARTS)
+        centres, clusters = kmeans(vectors, count, self.seed, _TRANSDUCTIVE_RESTARTS)
         matched = match_centres(centres, self.centres_)
         return ClusterPrediction(
             clusters, np.where(matched == NONE, NONE, self.known_[matched])[clusters]
@@ -56,9 +58,9 @@ class CentroidMethod(GcdMethod[S]):
             )
         return count
 
-    def name_centres(self, features: Floats, labels: Ints, n_known: int) -> None:
+    def name_centres(self, vectors: Floats, labels: Ints, n_known: int) -> None:
         """Set `known_` by pairing the known classes' means with `centres_`."""
-        self.known_ = match_centres(self.centres_, class_means(features, labels, n_known))
+        self.known_ = match_centres(self.centres_, class_means(vectors, labels, n_known))
 
 
 def kmeans(rows: Floats, count: int, seed: int, restarts: int) -> tuple[Floats, Ints]:

@@ -49,8 +49,9 @@ def estimate_class_count(rows: Floats, labels: Ints, rng: np.random.Generator) -
     return round(math.exp(np.average(np.log(counts), weights=np.exp(belief - belief.max()))))
 
 
-def count_from_features(features: Floats, labels: Ints, seed: int) -> int:
-    """`estimate_class_count` for a method that has not smoothed its features."""
+def count_from_features(features: Floats, labels: Ints, seed: int, most: int | None) -> int:
+    """`estimate_class_count` for a method that has not smoothed its features, up to `most`."""
     rows = unit(features - features.mean(axis=0))
     walk = neighbour_walk(rows, neighbour_count(len(rows), int(labels.max()) + 1))
-    return estimate_class_count(smooth(rows, walk), labels, np.random.default_rng(seed))
+    count = estimate_class_count(smooth(rows, walk), labels, np.random.default_rng(seed))
+    return min(count, most or count)

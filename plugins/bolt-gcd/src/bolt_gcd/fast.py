@@ -1,14 +1,14 @@
 """`gcd-fast`: cluster, learn a metric from the clusters, and cluster again."""
 
-from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from bolt_core.arrays import Floats, Ints
-from bolt_core.predictions import NONE
+from bolt_core.predictions import NONE, ClusterPrediction
 from bolt_core.training_set import TrainingSet
-from bolt_encoders.kernel_ridge import KernelRidge, Problem
+from bolt_encoders.features import Features, TextFeatureMethod
+from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver
 from bolt_encoders.neighbours import nearest
 from bolt_encoders.vectors import class_by_class, class_means, rank_within, unit
 from bolt_encoders.whitening import within_class_whitening
@@ -29,7 +29,9 @@ _GROUPS_A_CLUSTER = 6
 _VOTERS, _VOTE_SHARPNESS, _VOTE_WEIGHT = 10, 10.0, 0.2
 
 
-class GcdFast(CentroidMethod[S]):
+class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
+    trains = False
+
     space_: Space
     regression_: KernelRidge | None
     whitening_: Floats
@@ -37,30 +39,40 @@ class GcdFast(CentroidMethod[S]):
     clusters_: Ints
 
     def fit(self, data: TrainingSet) -> None:
+        # Only the pool is encoded, however many texts there are.
         rng = np.random.default_rng(self.seed)
-        texts, labels = pool(data, self.settings.most_rows, rng)
-        self.encoder.fit(texts)
-        self.cluster(texts, self.embed(texts), labels, self.given_count(data, len(texts)), rng)
+        rows, labels = pool(data, self.settings.most_rows, rng)
+        every = data.texts
+        texts = [every[row] for row in rows]
+        self.learn_features(texts)
+        self.fit_pool(data, self.features(texts), labels, rng)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        return self.encoder.encode(texts)
+    def fit_features(self, data: TrainingSet, features: Features) -> None:
+        rng = np.random.default_rng(self.seed)
+        rows, labels = pool(data, self.settings.most_rows, rng)
+        self.fit_pool(data, features.take(rows), labels, rng)
+
+    def fit_pool(
+        self, data: TrainingSet, features: Features, labels: Ints, rng: np.random.Generator
+    ) -> int:
+        """Learn from the rows that `pool` chose, and give the class count."""
+        count = self.cluster(features, labels, self.given_count(data, len(features)), rng)
+        if data.class_count is None:
+            if count > (most := data.most_classes or count):
+                count = self.cluster(features, labels, most, np.random.default_rng(self.seed))
+            self.details["estimated-classes"] = count
+        return count
 
     def cluster(
-        self,
-        texts: list[str],
-        vectors: Floats,
-        labels: Ints,
-        count: int | None,
-        rng: np.random.Generator,
+        self, features: Features, labels: Ints, count: int | None, rng: np.random.Generator
     ) -> int:
-        """Learn everything from these vectors. Gives the class count, estimated if it was None."""
-        self.space_ = Space.fit(texts, vectors, self.settings.wording)
-        plain = self.space_(texts, vectors)
-
+        """Learn the space and its clusters. Gives the class count, estimated if it was None."""
+        self.space_ = Space.fit(features, self.settings.wording)
+        plain = self.space_(features)
         support = self._learn_known_classes(plain, labels, rng)
 
         n_known, clusters = int(labels.max()) + 1, labels
-        neighbours = neighbour_count(len(texts), count or n_known)
+        neighbours = neighbour_count(len(features), count or n_known)
         for round_ in range(self.settings.rounds):
             placed = clusters != NONE
             shrinkage = _SHRINKAGE_ON_CLUSTERS if round_ else _SHRINKAGE_ON_LABELS
@@ -73,9 +85,7 @@ class GcdFast(CentroidMethod[S]):
                 walk = neighbour_walk(self.rows_, neighbours)
             smoothed = smooth(self.rows_, walk)
             if count is None:
-                count = self.details["estimated-classes"] = estimate_class_count(
-                    smoothed, labels, rng
-                )
+                count = estimate_class_count(smoothed, labels, rng)
             if round_ < _ROUNDS_FROM_SCRATCH:
                 clusters = _ward_start(smoothed, labels, count, rng)
             clusters = balanced_kmeans(smoothed, labels, clusters, self.settings.balance)
@@ -86,17 +96,20 @@ class GcdFast(CentroidMethod[S]):
         self.known_[n_known:] = NONE
         return count or len(self.centres_)
 
-    def features(self, texts: Sequence[str]) -> Floats:
-        plain = self.space_(texts, self.embed(texts))
+    def predict_features(self, features: Features) -> ClusterPrediction:
+        return self.assign(self.embed_features(features))
+
+    def embed_features(self, features: Features) -> Floats:
+        plain = self.space_(features)
         return self._joined(plain, self._support(plain))
 
-    def affinities(self, features: Floats) -> Floats:
+    def affinities(self, vectors: Floats) -> Floats:
         """Closeness to each centre, plus the votes of the nearest training rows."""
-        voters, similarities = nearest(features, self.rows_, _VOTERS)
+        voters, similarities = nearest(vectors, self.rows_, _VOTERS)
         votes = np.exp(_VOTE_SHARPNESS * similarities)
         votes *= _VOTE_WEIGHT / votes.sum(axis=1, keepdims=True)
-        affinities: Floats = features @ self.centres_.T
-        np.add.at(affinities, (np.arange(len(features))[:, None], self.clusters_[voters]), votes)
+        affinities: Floats = vectors @ self.centres_.T
+        np.add.at(affinities, (np.arange(len(vectors))[:, None], self.clusters_[voters]), votes)
         return affinities
 
     def _learn_known_classes(self, plain: Floats, labels: Ints, rng: np.random.Generator) -> Floats:
@@ -107,8 +120,10 @@ class GcdFast(CentroidMethod[S]):
         if not len(fitted):
             return self._support(plain)
         one_by_one = list(np.arange(len(fitted))[:, None])
-        problem = Problem(unit(plain[fitted]), labels[fitted], one_by_one, _SHARPNESS, _RIDGE)
-        self.regression_, held_out = problem.solve()
+        solver = KernelRidgeSolver(
+            unit(plain[fitted]), labels[fitted], one_by_one, _SHARPNESS, _RIDGE
+        )
+        self.regression_, held_out = solver.solve()
         support = self._support(plain)
         support[fitted] = held_out
         return support
@@ -121,21 +136,23 @@ class GcdFast(CentroidMethod[S]):
         return unit(np.hstack([unit(plain @ self.whitening_), weighted]))
 
 
-def pool(data: TrainingSet, most: int, rng: np.random.Generator) -> tuple[list[str], Ints]:
-    """Labelled rows and distinct unlabelled texts, both thinned alike if there are too many."""
-    labelled = data.labelled
-    unlabelled = list(dict.fromkeys(data.unlabelled))
+def pool(data: TrainingSet, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The positions in `data.texts` to learn from, and their labels.
+
+    They are the labelled rows and the distinct unlabelled texts, thinned alike if too many.
+    """
+    labels = np.concatenate([data.labelled.labels, np.full(len(data.unlabelled), NONE)])
+    labelled = np.flatnonzero(labels != NONE)
+    distinct = {text: row for row, text in enumerate(data.unlabelled, start=len(labelled))}
+    unlabelled = np.array(list(distinct.values()), dtype=np.int64)
     share = most / (len(labelled) + len(unlabelled) or 1)
     if share < 1:
-        labelled = labelled.take(rng.permutation(len(labelled)))
-        quotas = np.maximum(share * np.bincount(labelled.labels, minlength=1), 20)
-        labelled = labelled.take(
-            np.flatnonzero(rank_within(labelled.labels) < quotas[labelled.labels])
-        )
-        kept = rng.permutation(len(unlabelled))[: int(share * len(unlabelled))]
-        unlabelled = [unlabelled[row] for row in kept]
-    labels = np.concatenate([labelled.labels, np.full(len(unlabelled), NONE)])
-    return [*labelled.texts, *unlabelled], labels
+        labelled = rng.permutation(labelled)
+        quotas = np.maximum(share * np.bincount(labels[labelled], minlength=1), 20)
+        labelled = labelled[rank_within(labels[labelled]) < quotas[labels[labelled]]]
+        unlabelled = rng.permutation(unlabelled)[: int(share * len(unlabelled))]
+    rows = np.concatenate([labelled, unlabelled])
+    return rows, labels[rows]
 
 
 def _ward_start(rows: Floats, labels: Ints, count: int, rng: np.random.Generator) -> Ints:

@@ -1,5 +1,6 @@
 """`gcd-tuned`: `gcd-fast`, then an encoder tuned to its neighbours, then `gcd-fast` again."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +8,9 @@ from torch import Tensor
 
 from bolt_core.arrays import Flags, Floats, Ints
 from bolt_core.building import create_encoder
-from bolt_core.predictions import NONE
+from bolt_core.predictions import NONE, ClusterPrediction
 from bolt_core.training_set import TrainingSet
+from bolt_encoders.features import Features
 from bolt_encoders.neighbours import nearest_others
 from bolt_encoders.training.losses import contrastive
 from bolt_encoders.training.sampling import shuffled
@@ -18,7 +20,7 @@ from bolt_encoders.training.top_tuning import TopTuner, TwoEncoders, class_loss
 from bolt_encoders.training.trainer import training
 from bolt_encoders.training.tuned import as_transformer
 from bolt_encoders.transformer.encoder import TransformerEncoder
-from bolt_gcd.fast import GcdFast, pool
+from bolt_gcd.fast import GcdFast
 from bolt_gcd.options import TunedSettings
 from bolt_gcd.published.contrast import random_neighbours
 from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
@@ -29,10 +31,13 @@ _SCALE = 10.0
 _STUDENTS = {"mpnet": "minilm"}
 
 
-class GcdTuned(TwoEncoders, GcdFast[TunedSettings]):
-    settings: TunedSettings
+class GcdTuned(GcdFast[TunedSettings], TwoEncoders[TunedSettings, ClusterPrediction]):
+    trains = True
+
     #: Its location and revision, unless it is the encoder itself.
     student_: tuple[str, str] | None = None
+    #: The tuned encoder's vectors of the texts that were clustered. Not saved.
+    _pool_vectors: Mapping[str, Floats] = {}
 
     @property
     def student(self) -> TransformerEncoder:
@@ -43,17 +48,25 @@ class GcdTuned(TwoEncoders, GcdFast[TunedSettings]):
         settings = replace(own.settings, revision=revision, prompt=None)
         return as_transformer(create_encoder(name, settings.as_dict(), own.language))
 
-    def fit(self, data: TrainingSet) -> None:
+    def fit_pool(
+        self, data: TrainingSet, features: Features, labels: Ints, rng: np.random.Generator
+    ) -> int:
         self._choose_student()
-        rng = np.random.default_rng(self.seed)
-        texts, labels = pool(data, self.settings.most_rows, rng)
-        frozen = self.encoder.encode(texts)
-        count = self.cluster(texts, frozen, labels, self.given_count(data, len(texts)), rng)
+        count, texts = super().fit_pool(data, features, labels, rng), features.texts
         links = neighbour_count(len(texts), count)
         smoothed = smooth(self.rows_, neighbour_walk(self.rows_, links))
         order = rng.permutation(len(texts))
         self._tune([texts[row] for row in order], labels[order], smoothed[order], count)
-        self.cluster(texts, self.embed(texts), labels, count, rng)
+        vectors = self.tuned.encode(texts)
+        self._pool_vectors = dict(zip(texts, vectors, strict=True))
+        return self.cluster(self.with_tuned(features, vectors), labels, count, rng)
+
+    def embed_features(self, features: Features) -> Floats:
+        others = [text for text in features.texts if text not in self._pool_vectors]
+        encoded = self.tuned.encode(others) if others or not len(features) else ()
+        found = {**self._pool_vectors, **dict(zip(others, encoded, strict=True))}
+        vectors = np.array([found[text] for text in features.texts] or encoded)
+        return super().embed_features(self.with_tuned(features, vectors))
 
     def _choose_student(self) -> None:
         own, wanted = as_transformer(self.encoder).name, self.settings.student

@@ -1,16 +1,29 @@
-"""Thresholds from the scores of known-class rows alone."""
+"""What the methods that place a threshold by a false-rejection budget share."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from bolt_core.arrays import Floats
+from bolt_core.encoder import S
+from bolt_core.method import CalibratedMethod
+from bolt_encoders.training.options import LEAST_DEV_ROWS
+from bolt_ostc.migrations import to_format_2
 
 
-def rejection_threshold(known_scores: Floats, false_reject: float) -> float:
-    """The score that a new known text exceeds with probability `false_reject`.
+class BudgetedMethod(CalibratedMethod[S]):
+    """A calibrated method whose budget is its setting `false-reject`."""
 
-    A new score falls above the k-th lowest of n with probability 1 - k / (n + 1), which is the
-    Weibull plotting position. The usual quantile would reject too much when n is small.
-    """
-    if false_reject == 0:
-        return float(np.finfo(np.float32).max)
-    return float(np.quantile(known_scores, 1 - false_reject, method="weibull"))
+    def migrate(self, stored: dict[str, Any]) -> None:
+        if self.model_format < 2:
+            to_format_2(stored, self.settings.as_dict(), self.details)
+
+
+def calibration_scores(
+    dev_scores: Floats, training_scores: Callable[[], Floats], details: dict[str, Any]
+) -> Floats:
+    """The known scores that place a threshold: dev's, and training's too if those are few."""
+    is_enough = len(dev_scores) >= LEAST_DEV_ROWS
+    details["threshold-from"] = "dev" if is_enough else "dev and train"
+    return dev_scores if is_enough else np.concatenate([dev_scores, training_scores()])

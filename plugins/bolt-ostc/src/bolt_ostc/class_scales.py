@@ -1,6 +1,6 @@
-"""Evens out classes whose own texts get low outputs with those whose texts get high ones.
+"""Scales that put classes with low outputs on a par with classes with high ones.
 
-Otherwise a varied class takes most of the rejections, and the false-rejection rate moves with
+Without them a varied class takes most of the rejections, and the false-rejection rate moves with
 how common that class is in the traffic.
 """
 

@@ -1,71 +1,68 @@
 """`ostc-tuned`: `ostc-fast`, with a second set of vectors from an encoder tuned to the classes."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from torch import Tensor
 
-from bolt_core.arrays import Flags, Ints
-from bolt_core.predictions import OpenSetPrediction, Outcome
+from bolt_core.arrays import Floats, Ints
+from bolt_core.predictions import OpenSetPrediction
 from bolt_core.training_set import Labelled, TrainingSet
+from bolt_encoders.features import Features
 from bolt_encoders.training.sampling import shuffled
 from bolt_encoders.training.tokens import Tokens
 from bolt_encoders.training.top_tuning import TopTuner, TwoEncoders, class_loss
 from bolt_encoders.training.trainer import training
+from bolt_encoders.training.tuned import TunedEncoder
 from bolt_encoders.vectors import class_by_class
-from bolt_ostc.calibration import rejection_threshold
-from bolt_ostc.fast import OstcFast
+from bolt_ostc.fast import OstcFast, training_rows
 from bolt_ostc.held_out import held_out_folds
 from bolt_ostc.options import TunedSettings
+from bolt_ostc.ridge_classifier import HeldOutScores, fit_classifier
 
 _TEXTS_IN_AN_OUTLIER = 4
 _SCALE = 20.0
 
 
-class OstcTuned(TwoEncoders, OstcFast[TunedSettings]):
-    settings: TunedSettings
+class OstcTuned(OstcFast[TunedSettings], TwoEncoders[TunedSettings, OpenSetPrediction]):
+    """One tuned model for each held-out fold. The first is kept, and all place the threshold."""
 
-    #: The folds still to be held out, of which `adapt` takes the first.
-    _folds: list[Flags] | None = None
+    trains = True
 
-    def fit(self, data: TrainingSet) -> None:
-        self._folds = None
-        super().fit(data)
-        # A few scores cannot place a threshold, so models that held out other rows add theirs.
-        outcomes = [self.held_out]
-        while self._folds:
-            other = OstcTuned(self.settings, self.encoder, self.seed)
-            other._folds = self._folds
-            OstcFast.fit(other, data)
-            outcomes.append(other.held_out)
-        if len(outcomes) > 1:
-            self._pool(outcomes)
+    def fit_features(self, data: TrainingSet, features: Features) -> None:
+        rows = training_rows(data, features, self.seed)
+        labelled = Labelled(rows.features.texts, rows.labels)
+        held_out: list[HeldOutScores] = []
+        for is_held_out in held_out_folds(rows.features.vectors, rows.labels, rows.templates):
+            order = class_by_class(np.flatnonzero(~is_held_out), rows.labels)
+            tuned, used, report = self._tune(labelled.take(order), data.n_known)
+            is_learned = np.isin(rows.templates, rows.templates[order[:used]])
+            joined = self.with_tuned(rows.features, tuned.encode(labelled.texts))
+            classifier, scores = fit_classifier(
+                replace(rows, features=joined), self.settings, is_learned
+            )
+            if not held_out:
+                self.adopt(tuned)
+                self.classifier_, self.details["training"] = classifier, report
+            held_out.append(scores)
+        self.calibrate(rows, HeldOutScores(*map(np.concatenate, zip(*held_out, strict=True))))
 
-    def _pool(self, outcomes: list[Outcome[OpenSetPrediction]]) -> None:
-        truth = np.concatenate([outcome.truth for outcome in outcomes])
-        answer = OpenSetPrediction.joined([outcome.prediction for outcome in outcomes])
-        self.known_scores_ = answer.score[truth < self.n_known_]
-        if self.details.get("calibrated", True):
-            self.threshold_ = rejection_threshold(self.known_scores_, self.settings.false_reject)
-        answer = replace(answer, is_unknown=answer.score > self.threshold_)
-        self.held_out = Outcome(truth, self.n_known_, answer)
+    def predict_features(self, features: Features) -> OpenSetPrediction:
+        return super().predict_features(self._joined(features))
 
-    def adapt(self, rows: Labelled, templates: Ints) -> Flags:
-        if self._folds is None:
-            self._folds = held_out_folds(self.encoder.encode(rows.texts), rows.labels, templates)
-        is_tuned_on = ~self._folds.pop(0)
-        order = class_by_class(np.flatnonzero(is_tuned_on), rows.labels)
-        used = self._tune(rows.take(order))
-        is_tuned_on[order[used:]] = False
-        return np.isin(templates, templates[is_tuned_on])
+    def embed_features(self, features: Features) -> Floats:
+        return super().embed_features(self._joined(features))
 
-    def _tune(self, rows: Labelled) -> int:
-        """Gives how many of the rows it used."""
-        settings, unknown = self.settings, self.n_known_
+    def _joined(self, features: Features) -> Features:
+        return self.with_tuned(features, self.tuned.encode(features.texts))
+
+    def _tune(self, rows: Labelled, unknown: int) -> tuple[TunedEncoder, int, dict[str, Any]]:
+        """The tuned encoder, how many of the rows it has learned, and the trainer's report."""
+        settings = self.settings
         with training(self.encoder, self.seed, "ostc-tuned", settings, rows) as trainer:
             tuner = TopTuner(self.encoder, settings, rows.texts)
-            rows = rows.take(range(tuner.count))
-            head = tuner.class_head(rows.labels, unknown + 1)
+            head = tuner.class_head(rows.labels[: tuner.count], unknown + 1)
 
             def loss(members: Ints, rng: np.random.Generator) -> Tensor:
                 count = int(settings.outliers * len(members))
@@ -74,10 +71,8 @@ class OstcTuned(TwoEncoders, OstcFast[TunedSettings]):
                 labels = np.concatenate([rows.labels[members], np.full(count, unknown)])
                 return class_loss(head(tuner.model(tuner.tokens.picked(texts))), labels, _SCALE)
 
-            batches = shuffled(len(rows), settings.batch_size)
-            self.adopt(tuner.train(trainer, head, batches, loss))
-        self.details["training"] = trainer.report
-        return len(rows)
+            tuned = tuner.train(trainer, head, shuffled(tuner.count, settings.batch_size), loss)
+        return tuned, tuner.count, trainer.report
 
 
 def outlier(tokens: Tokens, rng: np.random.Generator) -> Ints:

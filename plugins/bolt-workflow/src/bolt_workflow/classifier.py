@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from bolt_core.errors import BoltError
+from bolt_core.method import CalibratedMethod
 from bolt_core.model_folder import SavedModel, load_model, save_model
 from bolt_core.predictions import OpenSetPrediction
 from bolt_workflow.nonsense import NonsenseFilter
@@ -43,9 +44,10 @@ class Classifier:
         """The method's prediction, in class ids, with nonsense rejected too."""
         answer: OpenSetPrediction = self.model.method.predict(texts)
         is_nonsense = self._nonsense(texts)
-        score = answer.score
-        if (known_scores := getattr(self.model.method, "known_scores_", None)) is not None:
-            score = np.where(is_nonsense, np.maximum(score, known_scores.max()), score)
+        score, method = answer.score, self.model.method
+        if isinstance(method, CalibratedMethod):
+            highest = method.calibration_.known_scores.max()
+            score = np.where(is_nonsense, np.maximum(score, highest), score)
         return OpenSetPrediction(
             answer.nearest, answer.is_unknown | is_nonsense, score, answer.class_scores
         )

@@ -14,6 +14,7 @@ from bolt_datasets import open_table
 from bolt_datasets.cells import is_missing
 from bolt_workflow import fitting
 from bolt_workflow.discovery import discovering
+from bolt_workflow.fitted import DEFAULT_METHOD
 
 logger = logging.getLogger("bolt")
 
@@ -38,7 +39,7 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
 
     def __init__(
         self,
-        method: str = fitting.DEFAULT_METHOD,
+        method: str = DEFAULT_METHOD,
         encoder: str | None = None,
         false_reject: float | None = None,
         unknown_label: Any = None,

@@ -37,7 +37,11 @@ class Examples:
         }
 
     def training_set(
-        self, access: Collection[Access], language: str, class_count: int | None = None
+        self,
+        access: Collection[Access],
+        language: str,
+        class_count: int | None = None,
+        most_classes: int | None = None,
     ) -> TrainingSet:
         if Access.TEST_TEXTS in access:
             raise BoltError("These settings need the test texts, so they work in `bolt run` only.")
@@ -57,6 +61,7 @@ class Examples:
             dev=dev,
             n_known=len(self.classes),
             language=language,
+            most_classes=most_classes,
             granted={kind: value for kind, value in offered.items() if kind in access},
         )
 

@@ -1,20 +1,20 @@
 """What a fitted classifier can be expected to do, estimated from its own examples."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bolt_core.arrays import Floats, Ints
-from bolt_core.method import AnyMethod
+from bolt_core.arrays import Ints
+from bolt_core.calibration import Calibration
 from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.progress import progress
 from bolt_core.protocol import hold_out_dev
 from bolt_core.training_set import Labelled
 from bolt_encoders.vectors import rank_within
-from bolt_ostc.calibration import rejection_threshold
 from bolt_workflow.examples import Examples
+from bolt_workflow.fitted import FittedMethod
 
 _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2)
 _SHARE_HIDDEN = 0.2
@@ -59,23 +59,17 @@ class Expectations:
 class _Turn:
     """One refit. `held_out` has the original class ids."""
 
-    known_scores: Floats | None
+    calibration: Calibration | None
     hidden: OpenSetPrediction
     held_out: HeldOut
 
 
-def estimate(
-    fitted: AnyMethod,
-    examples: Examples,
-    refit: Callable[[Examples], AnyMethod],
-    turns: int | None,
-    gives_class: bool,
-) -> Expectations:
-    """Use the method's own `held_out` outcome if it has one, and else rows kept from refits."""
-    held_out: HeldOut | None = getattr(fitted, "held_out", None)
+def estimate(fitted: FittedMethod, examples: Examples, turns: int | None) -> Expectations:
+    """The expectations, from the method's own held-out answers or else rows kept from refits."""
+    held_out, gives_class = fitted.held_out, "class" in fitted.spec.gives
     if turns is None:
-        turns = 1 if is_costly(fitted) else round(1 / _SHARE_HIDDEN)
-    done = _take_turns(examples, refit, turns, fitted.seed, keeps_rows_back=held_out is None)
+        turns = 1 if fitted.method.trains else round(1 / _SHARE_HIDDEN)
+    done = _take_turns(fitted, examples, turns)
     if held_out is None and done:
         held_out = done[0].held_out
 
@@ -100,19 +94,8 @@ def estimate(
     )
 
 
-def is_costly(fitted: AnyMethod) -> bool:
-    """Whether a refit trains, as does any method without closed-form held-out predictions."""
-    return "training" in fitted.details or not hasattr(fitted, "held_out")
-
-
-def _take_turns(
-    examples: Examples,
-    refit: Callable[[Examples], AnyMethod],
-    turns: int,
-    seed: int,
-    keeps_rows_back: bool,
-) -> list[_Turn]:
-    rng = np.random.default_rng(seed)
+def _take_turns(fitted: FittedMethod, examples: Examples, turns: int) -> list[_Turn]:
+    rng, keeps_rows_back = np.random.default_rng(fitted.method.seed), fitted.held_out is None
     rows = examples.rows.take(rng.permutation(len(examples.rows)))
     quotas = np.bincount(rows.labels) * _MOST_ROWS_A_TURN / len(rows)
     rows = rows.take(np.flatnonzero(rank_within(rows.labels) < np.maximum(quotas, 3)[rows.labels]))
@@ -130,35 +113,31 @@ def _take_turns(
             if is_one_class or np.bincount(train.labels, minlength=1).max() < 2:
                 continue
             classes = tuple(examples.classes[index] for index in shown)
-            method = refit(replace(examples, classes=classes, rows=train))
-            answer = method.predict(back.texts + rows.take(np.flatnonzero(is_hidden)).texts)
+            refit = fitted.refit(replace(examples, classes=classes, rows=train))
+            answer = refit.predict(back.texts + rows.take(np.flatnonzero(is_hidden)).texts)
             kept, rest = np.split(np.arange(len(answer.score)), [len(back)])
             of_kept = replace(answer.take(kept), nearest=shown[answer.nearest[kept]])
             held_out = Outcome(shown[back.labels], count, of_kept)
-            done.append(_Turn(getattr(method, "known_scores_", None), answer.take(rest), held_out))
+            done.append(_Turn(refit.calibration, answer.take(rest), held_out))
             advance(1)
     return done
 
 
 def _false_rejection(
-    fitted: AnyMethod, rejected: np.ndarray
+    fitted: FittedMethod, rejected: np.ndarray
 ) -> tuple[float | None, tuple[float, float] | None]:
     """The rate and its 95% interval, from the Beta law of a threshold among n scores."""
     from scipy.special import betaincinv
 
-    scores, budget = (
-        getattr(fitted, "known_scores_", None),
-        fitted.settings.as_dict().get("false-reject"),
-    )
-    if not fitted.details.get("calibrated", True):
-        return None, None
-    if budget == 0:
-        return 0.0, (0.0, 0.0)
-    if scores is not None and budget is not None:
+    calibration = fitted.calibration
+    if calibration and calibration.fixed_threshold is None:
+        if calibration.false_reject == 0:
+            return 0.0, (0.0, 0.0)
         # The threshold is at most the highest score, which a new one exceeds once in n + 1.
-        total = len(scores) + 1.0
-        above = float(np.clip(budget * total, 1, len(scores)))
-    elif len(rejected):
+        total = len(calibration.known_scores) + 1.0
+        above = float(np.clip(calibration.false_reject * total, 1, total - 1))
+    # Held-out answers that could not place the threshold cannot measure it either.
+    elif len(rejected) and fitted.held_out is None:
         total, above = len(rejected) + 1.0, rejected.sum() + 0.5
     else:
         return None, None
@@ -167,9 +146,9 @@ def _false_rejection(
 
 
 def _trade_off(turns: list[_Turn]) -> list[TradeOff]:
-    scored = [(t.known_scores, t.hidden.score) for t in turns if t.known_scores is not None]
+    scored = [(turn.calibration, turn.hidden.score) for turn in turns if turn.calibration]
     recalls = {
-        budget: _share([hidden > rejection_threshold(known, budget) for known, hidden in scored])
+        budget: _share([hidden > known.at(budget).threshold for known, hidden in scored])
         for budget in _BUDGETS
     }
     return [TradeOff(budget, recall) for budget, recall in recalls.items() if recall is not None]

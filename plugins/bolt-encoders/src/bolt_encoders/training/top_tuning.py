@@ -1,9 +1,9 @@
 """How our own methods tune an encoder: its top blocks, briefly, and beside the frozen one."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import replace
 from math import ceil
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from bolt_core.arrays import Floats, Ints
 from bolt_core.encoder import AnyEncoder
-from bolt_core.predictions import NONE
+from bolt_core.predictions import NONE, P
+from bolt_encoders.features import Features
 from bolt_encoders.training.heads import CosineHead
 from bolt_encoders.training.inference import infer
 from bolt_encoders.training.loop import Stage
@@ -22,8 +23,10 @@ from bolt_encoders.training.sampling import seeded
 from bolt_encoders.training.tensors import on_device
 from bolt_encoders.training.trainer import Trainer
 from bolt_encoders.training.transformer import TrainableTransformer
-from bolt_encoders.training.tuned import TunedEncoder, Tuning, as_transformer
+from bolt_encoders.training.tuned import TunedEncoder, TunesEncoder, Tuning, as_transformer
 from bolt_encoders.vectors import class_means, rank_within, unit
+
+S = TypeVar("S", bound=TopTuningSettings)
 
 _PASSES, _LEAST_UPDATES = 2, 40
 _MARGIN = 0.2
@@ -91,14 +94,12 @@ class TopTuner:
         return self.model.tuned()
 
 
-class TwoEncoders:
-    """For a method with `TopTuningSettings`, whose `embed` joins a tuned encoder to its own."""
+class TwoEncoders(TunesEncoder[S, P]):
+    """A method that joins a tuned encoder's vectors to those of its own, frozen encoder."""
 
-    encoder: AnyEncoder
-    settings: Any
-    tuning_: Tuning
     #: None where it is the frozen encoder's. Tuning can change whether int8 is faithful.
     tuned_precision_: str | None = None
+    tuned: TunedEncoder
 
     @property
     def student(self) -> AnyEncoder:
@@ -106,19 +107,18 @@ class TwoEncoders:
         return self.encoder
 
     def adopt(self, tuned: TunedEncoder) -> None:
-        self._tuned, self.tuning_ = tuned, tuned.tuning
+        self.tuned, self.tuning_ = tuned, tuned.tuning
         is_alike = tuned.precision == as_transformer(self.encoder).precision
         self.tuned_precision_ = None if is_alike else tuned.precision
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        frozen, tuned = self.encoder.encode(texts), self._tuned.encode(texts)
-        return side_by_side(frozen, tuned, self.settings.tuned_share)
-
-    @cached_property
-    def _tuned(self) -> TunedEncoder:
-        """A loaded method has only the weights."""
+    def restored_encoder(self) -> TunedEncoder:
         pinned = {"precision": self.tuned_precision_} if self.tuned_precision_ else {}
         return tuned_encoder(self.student, self.tuning_, **pinned)
+
+    def with_tuned(self, features: Features, vectors: Floats) -> Features:
+        """`features` with a tuned encoder's `vectors` beside their own."""
+        joined = side_by_side(features.vectors, vectors, self.settings.tuned_share)
+        return replace(features, vectors=joined)
 
 
 def class_loss(cosines: Tensor, labels: Ints, scale: float) -> Tensor:

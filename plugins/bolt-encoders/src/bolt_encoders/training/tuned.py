@@ -8,8 +8,10 @@ from typing import Any, Self
 from onnx import ModelProto
 
 from bolt_core.digest import content_key
-from bolt_core.encoder import AnyEncoder
+from bolt_core.encoder import AnyEncoder, S
 from bolt_core.errors import BoltError
+from bolt_core.method import Method
+from bolt_core.predictions import P
 from bolt_encoders.training.readout import Readout, ReadoutNetwork
 from bolt_encoders.training.tensors import Weights, assign
 from bolt_encoders.transformer.bert_graph import bert_graph
@@ -67,6 +69,23 @@ class TunedEncoder(TransformerEncoder):
     def _untuned_network(self, **loading: Any) -> ReadoutNetwork:
         prompt_length = self.tokenizer.prompt_length()
         return ReadoutNetwork(self.source, self.tuning.readout, prompt_length, **loading)
+
+
+class TunesEncoder(Method[S, P]):
+    """A method that fine-tunes a transformer, and gets it back when it is loaded."""
+
+    tuning_: Tuning
+
+    def adopt(self, tuned: TunedEncoder) -> None:
+        """Keep `tuned`, which by default takes the place of the method's encoder."""
+        self.encoder, self.tuning_ = tuned, tuned.tuning
+
+    def restored_encoder(self) -> TunedEncoder:
+        return TunedEncoder(self.encoder, self.tuning_)
+
+    def load(self, folder: Path) -> None:
+        super().load(folder)
+        self.adopt(self.restored_encoder())
 
 
 class TorchEncoder(TunedEncoder):

@@ -62,8 +62,9 @@ class Discovery:
         """The number of classes in all."""
         if self.given_count is not None:
             return self.given_count
-        estimate = count_from_features(self.features(), self.labels, self.trainer.seed)
-        return max(min(estimate, len(set(self.texts))), self.data.n_known)
+        most = min(len(set(self.texts)), self.data.most_classes or len(self.texts))
+        estimate = count_from_features(self.features(), self.labels, self.trainer.seed, most)
+        return max(estimate, self.data.n_known)
 
     def views(self, *rows: Ints) -> Tokens:
         """The rows with some of their tokens replaced at random."""

@@ -7,14 +7,14 @@ from typing import ClassVar, Literal, TypeVar
 import numpy as np
 from torch import nn
 
-from bolt_core import NONE, BoltError, TrainingSet
+from bolt_core import NONE, BoltError, ClusterPrediction, TrainingSet
 from bolt_core.arrays import Floats
 from bolt_encoders.training.inference import infer
 from bolt_encoders.training.plan import Plan
 from bolt_encoders.training.tensors import Weights, as_weights, assign, device_for
 from bolt_encoders.training.trainer import training
 from bolt_encoders.training.transformer import TrainableTransformer
-from bolt_encoders.training.tuned import TunedEncoder, Tuning, as_transformer
+from bolt_encoders.training.tuned import TunedEncoder, TunesEncoder, Tuning, as_transformer
 from bolt_gcd.centroid_method import CentroidMethod
 from bolt_gcd.published.corruption import Corruption
 from bolt_gcd.published.discovery import Discovery
@@ -28,14 +28,13 @@ D = TypeVar("D", bound=DiscoverySettings)
 _USUAL_TOKENS = 128
 
 
-class PretrainedMethod(CentroidMethod[S]):
+class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
     """As it stands, this is `pretrained-kmeans`. A paper's method adds `learn`."""
 
     feature: ClassVar[Feature] = Feature()
     language_model: ClassVar[LanguageModel] = "labelled-epochs"
     bias_correction: ClassVar[bool] = True
 
-    tuning_: Tuning
     feature_: Feature
     width_: int
     head_: Weights
@@ -50,7 +49,7 @@ class PretrainedMethod(CentroidMethod[S]):
         return nn.Identity()
 
     @property
-    def trains(self) -> int | Literal["all"]:
+    def trained_blocks(self) -> int | Literal["all"]:
         """How many of the top blocks `learn` changes."""
         return getattr(self.settings, "layers", "all")
 
@@ -70,9 +69,9 @@ class PretrainedMethod(CentroidMethod[S]):
         pretrained = pretrain(start, self._recipe(), data, self.seed)
 
         inputs = (type(self), self.settings, data.train, data.dev, data.unlabelled)
-        with training(start, self.seed, *inputs, given_count) as trainer:
+        with training(start, self.seed, *inputs, given_count, data.most_classes) as trainer:
             transformer = TrainableTransformer(
-                start.with_weights(pretrained.transformer_), self.trains
+                start.with_weights(pretrained.transformer_), self.trained_blocks
             )
             self.width_ = transformer.width
             layer = self.feature_.layer(self.width_).to(trainer.device)
@@ -94,12 +93,11 @@ class PretrainedMethod(CentroidMethod[S]):
             projection = self.projection(self.width_, run.count).to(trainer.device).eval()
             centres = self.learn(run, projection)
 
-        self.encoder = tuned = transformer.tuned()
-        self.tuning_ = tuned.tuning
+        self.adopt(transformer.tuned())
         self._head = nn.Sequential(layer, projection).eval()
         self.head_ = as_weights(self._head.state_dict())
         if centres is None:
-            centres = run.cluster(self.features(run.texts)).centres
+            centres = run.cluster(self.embed(run.texts)).centres
         # First tokens' vectors can lie so close together that float32 would choose by rounding.
         self.centres_ = centres.astype(np.float64)
         self.known_ = np.where(np.arange(run.count) < data.n_known, np.arange(run.count), NONE)
@@ -107,14 +105,13 @@ class PretrainedMethod(CentroidMethod[S]):
         if given_count is None:
             self.details["estimated-classes"] = run.count
 
-    def features(self, texts: Sequence[str]) -> Floats:
+    def embed(self, texts: Sequence[str]) -> Floats:
         if not len(texts):
             return self.centres_[:0]
         return infer(self._head, self.encoder.encode(texts), device_for(self.encoder))[0]
 
     def load(self, folder: Path) -> None:
         super().load(folder)
-        self.encoder = TunedEncoder(self.encoder, self.tuning_)
         layers = self.feature_.layer(self.width_), self.projection(self.width_, len(self.centres_))
         self._head = nn.Sequential(*layers).to(device_for(self.encoder)).eval()
         assign(self._head, self.head_)
@@ -123,7 +120,7 @@ class PretrainedMethod(CentroidMethod[S]):
         settings, is_joint = self.settings, self.language_model != "none"
         return Recipe(
             feature=self.feature_,
-            trains="all" if is_joint else self.trains,
+            trains="all" if is_joint else self.trained_blocks,
             language_model=self.language_model,
             new_language_head=settings.new_language_head,
             batch_size=settings.pretrain_batch_size,

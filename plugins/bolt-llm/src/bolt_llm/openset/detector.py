@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from bolt_core import Labelled, OpenSetPrediction, OstcMethod, TrainingSet
+from bolt_core import Calibration, Labelled, OpenSetPrediction, TrainingSet
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.training.tuned import as_transformer
 from bolt_llm.openset.classifier import MAX_LENGTH, Classifier, shared_classifier
 from bolt_llm.openset.lora import LoraEncoder
 from bolt_llm.openset.options import DetectorSettings
-from bolt_ostc.calibration import rejection_threshold
+from bolt_ostc.calibration import BudgetedMethod, calibration_scores
 from bolt_ostc.published.network_method import require_two_classes
-from bolt_ostc.scorers.rejection import calibration_scores, reject_or_argmax
 from bolt_ostc.scorers.scorer import Outputs
 
 S = TypeVar("S", bound=DetectorSettings)
@@ -31,7 +30,7 @@ class Reference:
     labels: Ints
 
 
-class Detector(OstcMethod[S]):
+class Detector(BudgetedMethod[S]):
     """The classifier names the class, and a subclass's score only rejects.
 
     A library's fitted detector cannot be saved without pickle, so the model keeps the reference
@@ -40,8 +39,6 @@ class Detector(OstcMethod[S]):
 
     classifier_: Classifier
     reference_: Reference
-    known_scores_: Floats
-    threshold_: float
 
     @abstractmethod
     def fit_score(self, reference: Reference) -> Score: ...
@@ -63,18 +60,19 @@ class Detector(OstcMethod[S]):
         self._adopt_classifier()
         self.reference_ = self.reference(self.reference_rows(data))
         self._score = self.fit_score(self.reference_)
-        self.known_scores_ = calibration_scores(
+        known = calibration_scores(
             self.dev_scores(data), lambda: self.training_scores(data), self.details
         )
-        self.threshold_ = rejection_threshold(self.known_scores_, settings.false_reject)
+        fixed = None
         if settings.threshold == "test-min-max":
             scores = self._score(self.outputs(data.test_texts))
-            self.threshold_ = float(scores.min() + scores.max()) / 2
+            fixed = float(scores.min() + scores.max()) / 2
             self.details["threshold-from"] = "test"
+        self.calibration_ = Calibration(known, settings.false_reject, fixed)
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
         outputs = self.outputs(texts)
-        return reject_or_argmax(outputs.logits, self._score(outputs), self.threshold_)
+        return self.decide(self._score(outputs), outputs.logits)
 
     def load(self, folder: Path) -> None:
         super().load(folder)

@@ -89,7 +89,7 @@ class Adb(TuningMethod[AdbSettings, AdbHead]):
             dev=examples(transformer, data.dev),
             dev_score=accuracy,
         )
-        self.adopt(transformer)
+        self.adopt(transformer.tuned())
         train, dev = (
             Examples(self.outputs(rows.texts).features, rows.labels)
             for rows in (data.train, data.dev)

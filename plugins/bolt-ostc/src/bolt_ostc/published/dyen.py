@@ -8,16 +8,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from bolt_core import NONE, OpenSetPrediction, TrainingSet
+from bolt_core import NONE, Calibration, OpenSetPrediction, TrainingSet
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.training.plan import Plan
 from bolt_encoders.training.supervised import accuracy, train_classifier
 from bolt_encoders.training.trainer import Trainer
-from bolt_ostc.calibration import rejection_threshold
+from bolt_ostc.calibration import BudgetedMethod, calibration_scores
 from bolt_ostc.published.network_method import Shape
 from bolt_ostc.published.options import DyEnSettings
 from bolt_ostc.published.tuning_method import TuningMethod, examples
-from bolt_ostc.scorers.rejection import calibration_scores
 from bolt_ostc.scorers.scorer import Outputs, Scorer
 
 _QUORUM_GROWTH = 0.75
@@ -65,10 +64,9 @@ def _by_layer(outputs: Outputs) -> list[Outputs]:
     return list(map(Outputs, outputs.features.swapaxes(0, 1), outputs.logits.swapaxes(0, 1)))
 
 
-class DyEn(TuningMethod[DyEnSettings, LayerHeads]):
+class DyEn(TuningMethod[DyEnSettings, LayerHeads], BudgetedMethod[DyEnSettings]):
     scorers_: list[Scorer]
     known_layer_scores_: Floats
-    known_scores_: Floats
 
     def new_network(self, shape: Shape) -> LayerHeads:
         return LayerHeads(shape)
@@ -88,12 +86,14 @@ class DyEn(TuningMethod[DyEnSettings, LayerHeads]):
             dev=examples(transformer, data.dev),
             dev_score=accuracy,
         )
-        self.adopt(transformer)
+        self.adopt(transformer.tuned())
         self._calibrate(data)
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
         outputs = self.outputs(texts)
-        return self._vote(outputs.logits, self._layer_scores(outputs))
+        return self._vote(
+            outputs.logits, self._layer_scores(outputs), self.calibration_.false_reject
+        )
 
     def _calibrate(self, data: TrainingSet) -> None:
         train, dev = self.outputs(data.train.texts), self.outputs(data.dev.texts)
@@ -107,15 +107,16 @@ class DyEn(TuningMethod[DyEnSettings, LayerHeads]):
             self.details,
         )
         logits = np.concatenate([dev.logits, train.logits])[: len(known)]
-        self.known_scores_ = self._vote(logits, known).score
+        budget = self.settings.false_reject
+        self.calibration_ = Calibration(self._vote(logits, known, budget).score, budget)
 
     def _layer_scores(self, outputs: Outputs) -> Floats:
         layers = zip(self.scorers_, _by_layer(outputs), strict=True)
         return np.column_stack([scorer(layer) for scorer, layer in layers])
 
-    def _vote(self, logits: Floats, scores: Floats) -> OpenSetPrediction:
+    def _vote(self, logits: Floats, scores: Floats, budget: float) -> OpenSetPrediction:
         known = self.known_layer_scores_
-        thresholds = [rejection_threshold(layer, self.settings.false_reject) for layer in known.T]
+        thresholds = [Calibration(layer, budget).threshold for layer in known.T]
         votes = np.where(scores > thresholds, NONE, logits.argmax(axis=2))
         deciding = np.arange(len(votes)), deciding_layers(votes, self.settings.quorum)
         median, high = np.quantile(known, [0.5, 0.95], axis=0, method="weibull")

@@ -137,5 +137,5 @@ class KnnCon(TuningMethod[KnnConSettings, KnnConHead], ScoredMethod[KnnConSettin
             memory=keys,
         )
         trainer.train(stage, dev_rows=len(dev))
-        self.adopt(transformer)
+        self.adopt(transformer.tuned())
         self.calibrate(data)

@@ -2,18 +2,16 @@
 
 from typing import Literal
 
-from bolt_core import Labelled
+from bolt_core import Labelled, OpenSetPrediction
 from bolt_encoders.training.readout import Readout
 from bolt_encoders.training.supervised import Examples
 from bolt_encoders.training.transformer import TrainableTransformer
-from bolt_encoders.training.tuned import TunedEncoder, Tuning
+from bolt_encoders.training.tuned import TunedEncoder, TunesEncoder, Tuning
 from bolt_ostc.published.network_method import N, NetworkMethod, S
 
 
-class TuningMethod(NetworkMethod[S, N]):
+class TuningMethod(NetworkMethod[S, N], TunesEncoder[S, OpenSetPrediction]):
     """`network` is the head. After `adopt`, the encoder is the fine-tuned transformer."""
-
-    tuning_: Tuning
 
     def trainable(
         self, readout: Readout, max_length: int, trains: int | Literal["blocks", "all"]
@@ -21,13 +19,6 @@ class TuningMethod(NetworkMethod[S, N]):
         # No other run would ask for this transformer's vectors, so they are not cached.
         start = TunedEncoder(self.encoder, Tuning(readout), max_length, cache=False)
         return TrainableTransformer(start, trains)
-
-    def adopt(self, transformer: TrainableTransformer) -> None:
-        self.encoder = tuned = transformer.tuned()
-        self.tuning_ = tuned.tuning
-
-    def restore_inputs(self) -> None:
-        self.encoder = TunedEncoder(self.encoder, self.tuning_)
 
 
 def examples(transformer: TrainableTransformer, rows: Labelled) -> Examples:

@@ -10,7 +10,9 @@ from bolt_core.digest import content_order
 from bolt_core.encoder import AnyEncoder
 from bolt_core.progress import progress
 from bolt_encoders.blend import Blend
-from bolt_encoders.kernel_ridge import Problem
+from bolt_encoders.features import featurise
+from bolt_encoders.kernel_ridge import KernelRidgeSolver
+from bolt_encoders.ngrams import NgramWeights
 from bolt_encoders.vectors import rank_within, unit
 from bolt_workflow.auditing.corpus import Corpus
 from bolt_workflow.auditing.findings import Finding, counted
@@ -23,7 +25,7 @@ _LEAST_FITTED_A_CLASS = 10
 _LANDMARKS = 2048
 _ROWS_A_BLOCK = 4096
 # Smoother than a classifier's own settings, so that one wrong label cannot sway its neighbours.
-_WORDING, _SHARPNESS, _RIDGE = 0.25, 2.0, 0.3
+_NGRAM_WEIGHT, _SHARPNESS, _RIDGE = 0.25, 2.0, 0.3
 _LEAST_MARGIN = 0.25
 _MOST_OWN_OUTPUT = 0.05
 
@@ -81,16 +83,16 @@ def _unseen_outputs(
     """Blocks of class outputs, with where each starts. Fitted rows are left out one by one."""
     fitted = texts[:_MOST_FITTED_ROWS]
     encoder.fit(fitted)
-    vectors = encoder.encode(fitted)
-    blend = Blend.fit(fitted, unit(vectors).mean(axis=0), _WORDING)
-    features = blend(fitted, vectors)
-    one_by_one = list(np.arange(len(fitted))[:, None])
-    problem = Problem(features, labels[: len(fitted)], one_by_one, _SHARPNESS, _RIDGE)
+    features = featurise(fitted, encoder)
+    centre = unit(features.vectors).mean(axis=0)
+    blend = Blend(centre, NgramWeights.fit(features.ngrams), _NGRAM_WEIGHT)
+    rows, one_by_one = blend(features), list(np.arange(len(fitted))[:, None])
+    solver = KernelRidgeSolver(rows, labels[: len(fitted)], one_by_one, _SHARPNESS, _RIDGE)
     is_small = len(fitted) <= 2 * _LANDMARKS
-    model, outputs = problem.solve() if is_small else problem.solve_with(features[:_LANDMARKS])
+    model, outputs = solver.solve() if is_small else solver.solve_with(rows[:_LANDMARKS])
     yield 0, outputs
     with progress("Checking labels", len(texts) - len(fitted)) as advance:
         for start in range(len(fitted), len(texts), _ROWS_A_BLOCK):
             block = texts[start : start + _ROWS_A_BLOCK]
-            yield start, model(blend(block, encoder.encode(block)))
+            yield start, model(blend(featurise(block, encoder)))
             advance(len(block))

@@ -8,6 +8,7 @@ from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_table, printable
 from bolt_workflow import fitting
 from bolt_workflow.classifier import Classifier
+from bolt_workflow.fitted import DEFAULT_FALSE_REJECT, DEFAULT_METHOD
 
 _FEW_EXAMPLES = 3
 _CLASSES_NAMED = 5
@@ -18,11 +19,9 @@ def fit(
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
     false_reject: Annotated[
         float | None,
-        Option(help=f"Share of known texts to reject. Default: {fitting.DEFAULT_FALSE_REJECT}."),
+        Option(help=f"Share of known texts to reject. Default: {DEFAULT_FALSE_REJECT}."),
     ] = None,
-    method: Annotated[
-        str, Option("--method", "-m", help="Any OSTC method.")
-    ] = fitting.DEFAULT_METHOD,
+    method: Annotated[str, Option("--method", "-m", help="Any OSTC method.")] = DEFAULT_METHOD,
     encoder: options.EncoderName = None,
     assignments: options.Assignments = None,
     text_column: options.TextColumn = None,

@@ -22,18 +22,18 @@ def map_points(sorting: Sorting, traffic: Traffic) -> list[Point]:
     clusters = sorting.cluster[traffic.sample]
     quotas = np.maximum(np.bincount(clusters + 1) * _POINTS / len(clusters), _LEAST_A_CLUSTER)
     shown = np.flatnonzero(rank_within(clusters) < quotas[clusters + 1])
-    features, clusters = sorting.features[shown], clusters[shown]
+    vectors, clusters = sorting.vectors[shown], clusters[shown]
     is_placed = clusters != NONE if (clusters != NONE).any() else np.ones(len(shown), dtype=bool)
     ids, placed_on = np.unique(clusters[is_placed], return_inverse=True)
-    means = unit(class_means(features[is_placed], placed_on, len(ids)))
-    islands = nearest(features, means, 1)[0][:, 0]
+    means = unit(class_means(vectors[is_placed], placed_on, len(ids)))
+    islands = nearest(vectors, means, 1)[0][:, 0]
     islands[is_placed] = placed_on
 
     radii = np.sqrt(np.bincount(islands) / len(islands) * _LAND_SHARE)
     places = _spread(_on_a_disc(means), radii)[islands]
     for island, radius in enumerate(radii):
         members = np.flatnonzero(islands == island)
-        offsets = _on_a_disc(features[members])
+        offsets = _on_a_disc(vectors[members])
         at_sea = ~is_placed[members]
         offsets[at_sea] = unit(offsets[at_sea])
         offsets[~at_sea] *= 0.85

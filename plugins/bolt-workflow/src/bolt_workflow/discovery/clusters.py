@@ -10,9 +10,9 @@ from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
 from bolt_core.registry import installed
 from bolt_workflow import hookspecs
-from bolt_workflow.discovery.familiarity import Familiarity
 from bolt_workflow.discovery.keywords import keywords_by_cluster, name_from
 from bolt_workflow.discovery.sorting import Sorting
+from bolt_workflow.discovery.survey import Evidence
 from bolt_workflow.discovery.traffic import Traffic
 
 _EXAMPLES = 3
@@ -22,8 +22,9 @@ _EXAMPLE_CHARACTERS = 500
 
 @dataclass(frozen=True)
 class Cluster:
-    """`novelty` is about 1 for old business and above 2.5 for a new class; None without labels.
+    """A known class or a new cluster, as `clusters.csv` describes it.
 
+    `novelty` is about 1 for a known class and above 2.5 for a new one; None without labels.
     The last three fields need an earlier batch. `growth` is its share of the rows, now over then.
     """
 
@@ -48,7 +49,7 @@ class Cluster:
 
 
 def describe(
-    sorting: Sorting, traffic: Traffic, classes: Sequence[str], known: Familiarity | None
+    sorting: Sorting, traffic: Traffic, classes: Sequence[str], known: Evidence | None
 ) -> list[Cluster]:
     """New clusters, best first, then the known classes that occur, largest first."""
     placed = sorting.cluster != NONE
@@ -106,6 +107,6 @@ def named_by_llm(
 
 def _most_typical_first(sampled: Ints, sorting: Sorting, traffic: Traffic) -> Ints:
     """One text of each template, by closeness to the cluster's mean."""
-    features = sorting.features[sampled]
-    rows = traffic.sample[sampled[np.argsort(-features @ features.mean(axis=0), kind="stable")]]
+    vectors = sorting.vectors[sampled]
+    rows = traffic.sample[sampled[np.argsort(-vectors @ vectors.mean(axis=0), kind="stable")]]
     return rows[np.sort(np.unique(traffic.templates[rows], return_index=True)[1])]

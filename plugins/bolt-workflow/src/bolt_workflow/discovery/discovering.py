@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -12,18 +13,22 @@ from bolt_core.access import Access
 from bolt_core.building import checked_seed, create_method, declared_access, method_spec
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
+from bolt_core.method import AnyMethod
 from bolt_core.predictions import NONE
 from bolt_core.specs import MethodSpec
 from bolt_datasets import TableSource, detect_language, open_table
+from bolt_workflow import fitted
 from bolt_workflow.discovery.atlas import map_points
 from bolt_workflow.discovery.clusters import describe, named_by_llm
-from bolt_workflow.discovery.familiarity import compare_with_known
 from bolt_workflow.discovery.folder import Discovery, check_destination
-from bolt_workflow.discovery.sorting import embedder, sort_traffic
+from bolt_workflow.discovery.sorting import sort_traffic
+from bolt_workflow.discovery.survey import survey
 from bolt_workflow.discovery.tracking import History, topics_of
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.examples import Examples, read_examples
+from bolt_workflow.fitted import FittedMethod, usual_settings
 from bolt_workflow.nonsense import NonsenseFilter
+from bolt_workflow.shared_features import SharedFeatures
 
 DEFAULT_METHOD = "gcd-fast"
 DEFAULT_MIN_SIZE = 5
@@ -101,25 +106,23 @@ def discover(
     sample = traffic.texts_of(traffic.sample)
     language = detect_language([*sample, *examples.rows.texts])
     clusterer = create_method(spec, encoder, settings, language=language, seed=seed)
-    known = None
-    if examples.classes:
-        known = compare_with_known(traffic, examples, copy(clusterer.encoder), seed)
-    pool = replace(examples, unlabelled=tuple(sample))
-    clusterer.fit(pool.training_set(declared_access(spec, clusterer), language, classes))
+    # In a small file nearly every text looks like a class of its own.
     most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
-    # A second fit would spend an LLM's budget twice.
-    if clusterer.details.get("estimated-classes", 0) > most and Access.LLM not in spec.access:
-        # In a small file nearly every text looks like a class of its own.
-        clusterer.fit(pool.training_set(declared_access(spec, clusterer), language, most))
+    pool = replace(examples, unlabelled=tuple(sample))
+    training = pool.training_set(declared_access(spec, clusterer), language, classes, most)
+    earlier_texts = [text for topic in history.topics for text in topic.texts] if history else []
+    shared, classifier = _features_and_classifier(clusterer, pool, earlier_texts)
+    shared.fit(clusterer, training)
+    surveyed = survey(traffic, examples, shared, clusterer, classifier)
     sorting = sort_traffic(
         traffic,
-        clusterer,
-        known,
+        surveyed,
+        shared.predict(clusterer, sample),
         len(examples.classes),
         min_size=min_size,
         trusts_count=classes is not None,
     )
-    clusters = describe(sorting, traffic, examples.classes, known)
+    clusters = describe(sorting, traffic, examples.classes, surveyed.evidence)
     if llm is not None:
         clusters = named_by_llm(clusters, llm, llm_settings)
 
@@ -127,7 +130,7 @@ def discover(
     if history is not None:
         lasting = np.full(sorting.count + 1, NONE)
         fresh_ids = [cluster.cluster for cluster in clusters]
-        clusters, topics = history.continued(clusters, topics, embedder(clusterer))
+        clusters, topics = history.continued(clusters, topics, partial(shared.embed, clusterer))
         lasting[fresh_ids] = [cluster.cluster for cluster in clusters]
         sorting = replace(sorting, cluster=lasting[sorting.cluster])
 
@@ -150,6 +153,20 @@ def discover(
     if folder is not None:
         discovery.save(folder)
     return discovery
+
+
+def _features_and_classifier(
+    clusterer: AnyMethod, pool: Examples, more: list[str]
+) -> tuple[SharedFeatures, FittedMethod | None]:
+    """The features of the `pool` and of `more` texts, and a classifier of any known classes."""
+    texts = pool.training_set([Access.UNLABELLED], clusterer.encoder.language).texts
+    if not pool.classes:
+        return SharedFeatures.learn(clusterer, texts, more), None
+    spec, encoder = method_spec(fitted.DEFAULT_METHOD), copy(clusterer.encoder)
+    method = create_method(spec, encoder, usual_settings(spec, pool), seed=clusterer.seed)
+    shared = SharedFeatures.learn(method, texts, [*pool.unknown, *more])
+    shared.fit(method, pool.training_set(declared_access(spec, method), encoder.language))
+    return shared, FittedMethod(spec, method, shared, encoder.language)
 
 
 def _split_settings(

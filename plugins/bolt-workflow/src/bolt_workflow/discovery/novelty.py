@@ -1,8 +1,9 @@
-"""Tells new classes from old business, by how surprising their texts are.
+"""The evidence that texts are of a new class.
 
-A surprise is -ln of the chance that a known text is as extreme. Among known texts it averages 1,
-whatever the data, so the same bars serve every dataset. Two are averaged: a classifier's doubt,
-and the lack of labelled rows nearby, which also shows a new class that passes for a known one.
+A text's surprisal is -ln of the chance that a known text is as extreme. Among known texts it
+averages 1, whatever the data, so the same limits serve every dataset. Two are averaged: that of a
+classifier's score, and that of a lack of labelled neighbours, which also shows a new class that
+passes for a known one. A cluster's novelty is the mean surprisal of its texts.
 """
 
 import numpy as np
@@ -14,40 +15,42 @@ from bolt_core.predictions import NONE, OpenSetPrediction
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.vectors import unit
 
-#: The least `novelty` of a new class, and of a text at the heart of a small one.
-NEW_CLASS, POCKET_CORE = 2.5, 2.2
-#: A text that is accepted, and less surprising than this, stays in its known class.
-FAMILIAR = 1.3
-_DOUBT = 3
-_MOST_SURPRISE = 7
+#: The least `novelty` of a new class.
+NEW_ABOVE = 2.5
+#: A text that is accepted, with a surprisal under this, stays in its known class.
+KNOWN_BELOW = 1.3
+_CORE_ABOVE = 2.2
+_PRIOR_TEMPLATES = 3
+_MOST_SURPRISAL = 7
 _TAIL = 10
 
 
-def strangeness(answer: OpenSetPrediction) -> Floats:
-    """Low for a text between two known classes too, which is doubtful but not new."""
+def unknown_score(answer: OpenSetPrediction) -> Floats:
+    """A score of how unknown a text is, which stays low for one between two known classes."""
     assert answer.class_scores is not None
     best_two = np.sort(answer.class_scores, axis=1)[:, -2:]
     total: Floats = -np.maximum(best_two, 0).sum(axis=1)
     return total
 
 
-def surprise(scores: Floats, known_scores: Floats) -> Floats:
+def surprisal(scores: Floats, known_scores: Floats) -> Floats:
+    """The surprisal of each score, among the scores of known texts."""
     ranked = np.sort(known_scores)
     as_high = len(ranked) - np.searchsorted(ranked, scores)
     # A handful of known scores cannot show a small chance, so their tail goes on exponentially.
     tail = ranked[-_TAIL:]
     beyond = np.maximum(scores - tail[-1], 0) / max(np.mean(tail - tail[0]), 1e-3)
-    surprises: Floats = np.log((len(ranked) + 1) / (as_high + 1)) + beyond
-    return np.minimum(surprises, _MOST_SURPRISE)
+    surprisals: Floats = np.log((len(ranked) + 1) / (as_high + 1)) + beyond
+    return np.minimum(surprisals, _MOST_SURPRISAL)
 
 
-def gap_surprise(
+def neighbour_surprisal(
     rows: Floats, nearest_class: Ints, is_accepted: Flags, labelled: Floats, sizes: Ints
 ) -> Floats:
-    """By how many unlabelled rows lie closer to each row than any labelled one does.
+    """The surprisal of how many unlabelled rows lie closer to a row than any labelled one does.
 
-    In old business that count is geometric, each next neighbour being labelled by chance.
-    `sizes` counts the labelled rows of each class.
+    For a text of a known class, each neighbour is labelled with a fixed probability, so the count
+    is geometric. `sizes` counts the labelled rows of each class.
     """
     centre = unit(rows).mean(axis=0)
     rows, labelled = unit(unit(rows) - centre), unit(unit(labelled) - centre)
@@ -59,48 +62,52 @@ def gap_surprise(
     # not allowed for, since a new class hiding in it would look just so.
     traffic = np.bincount(nearest_class[is_accepted], minlength=len(sizes))
     odds = np.minimum(len(labelled) / len(rows), 2 * sizes / np.maximum(traffic, 1))
-    surprises: Floats = np.clip(closer * np.log1p(odds[nearest_class]), 0, _MOST_SURPRISE)
-    return surprises
+    surprisals: Floats = np.clip(closer * np.log1p(odds[nearest_class]), 0, _MOST_SURPRISAL)
+    return surprisals
 
 
-def novelty(groups: Ints, surprises: Floats, templates: Ints, stands_alone: Flags) -> Floats:
-    """Each group's mean surprise, shrunk towards 1 where it has few templates to go by.
+def novelty(groups: Ints, surprisals: Floats, templates: Ints, is_repeated: Flags) -> Floats:
+    """Each group's mean surprisal, shrunk towards 1 where it has few templates to go by.
 
-    A template counts once, or twice if it is repeated enough to stand alone.
+    A template counts once, or twice if it is repeated far more than is usual.
     """
     rows = np.flatnonzero(groups != NONE)
     rows = rows[
         np.unique(groups[rows] * (templates.max() + 1) + templates[rows], return_index=True)[1]
     ]
-    weights = 1 + stands_alone[rows]
-    totals = np.bincount(groups[rows], weights * surprises[rows])
-    shrunk: Floats = (totals + _DOUBT) / (np.bincount(groups[rows], weights) + _DOUBT)
+    weights = 1 + is_repeated[rows]
+    totals = np.bincount(groups[rows], weights * surprisals[rows])
+    shrunk: Floats = (totals + _PRIOR_TEMPLATES) / (
+        np.bincount(groups[rows], weights) + _PRIOR_TEMPLATES
+    )
     return shrunk
 
 
-def find_pockets(neighbours: Ints, surprises: Floats, is_free: Flags, stands_alone: Flags) -> Ints:
-    """Groups of free rows whose whole neighbourhood is surprising, or `NONE`.
+def small_clusters(
+    neighbours: Ints, surprisals: Floats, is_free: Flags, is_repeated: Flags
+) -> Ints:
+    """Groups of free rows whose whole neighbourhood has a high surprisal, or `NONE`.
 
     These are the new classes too small to win a cluster of their own. A row that
-    `stands_alone` is repeated enough to be a class by itself.
+    `is_repeated` can be a class by itself.
     """
     rows, width = neighbours.shape
-    around = (surprises + surprises[neighbours].sum(axis=1)) / (width + 1)
+    around = (surprisals + surprisals[neighbours].sum(axis=1)) / (width + 1)
     is_core = is_free & (
-        np.where(stands_alone, np.maximum(around, surprises), around) > POCKET_CORE
+        np.where(is_repeated, np.maximum(around, surprisals), around) > _CORE_ABOVE
     )
     is_link = is_core[:, None] & is_core[neighbours]
     links = csr_array(
         (is_link.ravel(), neighbours.ravel(), np.arange(rows + 1) * width), (rows, rows)
     )
     components = connected_components(links.multiply(links.T) > 0, directed=False)[1]
-    pockets = np.full(rows, NONE)
-    pockets[is_core] = np.unique(components[is_core], return_inverse=True)[1]
+    groups = np.full(rows, NONE)
+    groups[is_core] = np.unique(components[is_core], return_inverse=True)[1]
 
-    # A row at the edge joins the pocket that holds half of its neighbours.
+    # A row at the edge joins the group that holds half of its neighbours.
     if width:
-        nearby = np.sort(pockets[neighbours], axis=1)
+        nearby = np.sort(groups[neighbours], axis=1)
         middle = nearby[:, width // 2]
         joins = is_free & ~is_core & ((nearby == middle[:, None]).mean(axis=1) >= 0.5)
-        pockets[joins] = middle[joins]
-    return pockets
+        groups[joins] = middle[joins]
+    return groups

@@ -1,63 +1,48 @@
 """Sorts traffic into known classes, new clusters, and neither."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bolt_core.arrays import Flags, Floats, Ints
-from bolt_core.method import AnyMethod
 from bolt_core.predictions import NONE, ClusterPrediction
-from bolt_core.progress import progress
-from bolt_encoders.neighbours import nearest, nearest_others
-from bolt_encoders.vectors import unit
-from bolt_gcd.centroid_method import CentroidMethod
-from bolt_workflow.discovery.familiarity import Familiarity
-from bolt_workflow.discovery.novelty import FAMILIAR, NEW_CLASS, find_pockets, novelty
-from bolt_workflow.discovery.traffic import Traffic, blocks
+from bolt_workflow.discovery.novelty import KNOWN_BELOW, NEW_ABOVE, novelty, small_clusters
+from bolt_workflow.discovery.survey import Survey
+from bolt_workflow.discovery.traffic import Traffic
 
-_NEIGHBOURS, _VOTERS = 8, 3
 # A text is noise when its nearest neighbours are this much less similar than a usual text's.
 _NOISE_CLOSENESS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Sorting:
-    """`cluster` has an id for each distinct text: known classes, then new clusters best first.
+    """The cluster id of each distinct text: known classes, then new clusters best first.
 
-    `features` are those of the traffic's sample. `novelty` has one entry a cluster.
+    `vectors` are those of the traffic's sample. `novelty` has one entry a cluster.
     """
 
     cluster: Ints
     count: int
-    features: Floats
+    vectors: Floats
     novelty: Floats | None
-
-
-@dataclass(frozen=True, eq=False)
-class _Surroundings:
-    """`neighbours` links the sample. `voters` ties every text to three sampled ones."""
-
-    features: Floats
-    neighbours: Ints
-    voters: Ints
-    is_noise: Flags
-    is_lone_flood: Flags
 
 
 def sort_traffic(
     traffic: Traffic,
-    method: AnyMethod,
-    known: Familiarity | None,
+    survey: Survey,
+    answer: ClusterPrediction,
     n_known: int,
     *,
     min_size: int,
     trusts_count: bool,
 ) -> Sorting:
-    """With `trusts_count`, the method's clusters stand; otherwise each must prove itself new."""
-    stands_alone = traffic.is_flood
-    around = _surroundings(traffic, method, traffic.template_sizes >= min_size)
-    answer: ClusterPrediction = method.predict(traffic.texts_of(traffic.sample))
+    """Sort every text, from the method's `answer` for the sample.
+
+    With `trusts_count`, every cluster is reported. Otherwise only those with evidence of being new.
+    """
+    is_repeated, known = traffic.is_repeated, survey.evidence
+    is_far = survey.closeness < _NOISE_CLOSENESS * np.median(survey.closeness[traffic.sample])
+    is_noise = is_far & (traffic.template_sizes < min_size)
     groups = np.where(answer.known == NONE, answer.cluster, NONE)
     if not trusts_count:
         # Texts of one template go together.
@@ -67,53 +52,32 @@ def sort_traffic(
         groups = groups[first[template]]
         # A message that is repeated and like no other is a topic of its own.
         own = groups.max() + 1 + traffic.templates
-        groups = np.where(around.is_lone_flood[traffic.sample], own[traffic.sample], groups)
+        groups = np.where((is_far & ~is_noise)[traffic.sample], own[traffic.sample], groups)
     if known is None:
-        every = np.where(around.is_noise, NONE, _majority(groups[around.voters]))
+        every = np.where(is_noise, NONE, _majority(groups[survey.voters]))
         cluster = _ranked(every, _sizes(every, traffic), traffic, min_size, 0)
-        return Sorting(cluster, int(cluster.max()) + 1, around.features, None)
+        return Sorting(cluster, int(cluster.max()) + 1, survey.vectors, None)
 
-    surprises = np.maximum(known.doubt + known.gap[around.voters].mean(axis=1), 0) / 2
-    # A repeated message is one row of the sample, so the gap around it says little.
-    surprises[stands_alone] = np.maximum(surprises, known.doubt)[stands_alone]
+    by_neighbours = known.neighbour_surprisal[survey.voters].mean(axis=1)
+    surprisals = np.maximum(known.classifier_surprisal + by_neighbours, 0) / 2
+    # A repeated message is one row of the sample, so its neighbours say little.
+    surprisals[is_repeated] = np.maximum(surprisals, known.classifier_surprisal)[is_repeated]
     if not trusts_count:
-        groups = _proven_new(groups, traffic, surprises, around, stands_alone)
-    is_familiar = (surprises < FAMILIAR / (2 if trusts_count else 1)) & (known.label != NONE)
-    every = np.where(around.is_noise | is_familiar, NONE, _majority(groups[around.voters]))
+        groups = _proven_new(groups, traffic, surprisals, survey.neighbours, is_noise)
+    is_known = (surprisals < KNOWN_BELOW / (2 if trusts_count else 1)) & (known.label != NONE)
+    every = np.where(is_noise | is_known, NONE, _majority(groups[survey.voters]))
     sizes = _sizes(every, traffic)
     # Evidence grows with the root of the rows, as a mean's standard error shrinks.
-    merit = (novelty(every, surprises, traffic.templates, stands_alone) - 1) * np.sqrt(sizes)
+    merit = (novelty(every, surprisals, traffic.templates, is_repeated) - 1) * np.sqrt(sizes)
     cluster = _ranked(every, merit, traffic, min_size, n_known)
     cluster = np.where(cluster == NONE, known.label, cluster)
     count = max(int(cluster.max()) + 1, n_known)
     return Sorting(
         cluster,
         count,
-        around.features,
-        novelty(cluster, surprises, traffic.templates, stands_alone),
+        survey.vectors,
+        novelty(cluster, surprisals, traffic.templates, is_repeated),
     )
-
-
-def embedder(method: AnyMethod) -> Callable[[Sequence[str]], Floats]:
-    return method.features if isinstance(method, CentroidMethod) else method.encoder.encode
-
-
-def _surroundings(traffic: Traffic, method: AnyMethod, is_repeated: Flags) -> _Surroundings:
-    embed = embedder(method)
-    sample, total = traffic.sample, len(traffic.texts)
-    features = unit(embed(traffic.texts_of(sample)))
-    neighbours, similarities = nearest_others(features, _NEIGHBOURS)
-    voters, closeness = np.empty((total, _VOTERS), dtype=np.int64), np.empty(total)
-    voters[sample] = np.arange(len(sample))[:, None]
-    closeness[sample] = similarities[:, :_VOTERS].mean(axis=1)
-    with progress("Assigning", total - len(sample)) as advance:
-        for rows in blocks(np.setdiff1d(np.arange(total), sample)):
-            found, near = nearest(unit(embed(traffic.texts_of(rows))), features, _VOTERS)
-            voters[rows] = found if len(sample) >= _VOTERS else found[:, :1]
-            closeness[rows] = near.mean(axis=1)
-            advance(len(rows))
-    is_far = closeness < _NOISE_CLOSENESS * np.median(closeness[sample])
-    return _Surroundings(features, neighbours, voters, is_far & ~is_repeated, is_far & is_repeated)
 
 
 def _majority(votes: Ints) -> Ints:
@@ -122,21 +86,22 @@ def _majority(votes: Ints) -> Ints:
 
 
 def _proven_new(
-    groups: Ints, traffic: Traffic, surprises: Floats, around: _Surroundings, stands_alone: Flags
+    groups: Ints, traffic: Traffic, surprisals: Floats, neighbours: Ints, is_noise: Flags
 ) -> Ints:
-    """Drop the sample's clusters that are old business, and add the pockets that are not."""
+    """Drop the sample's clusters that hold known classes, and add small ones that do not."""
     sample = traffic.sample
-    surprises, is_noise = surprises[sample], around.is_noise[sample]
+    surprisals, is_noise = surprisals[sample], is_noise[sample]
+    is_repeated = traffic.is_repeated[sample]
 
     def proven(candidates: Ints) -> Ints:
         candidates = np.where(is_noise, NONE, candidates)
-        scores = novelty(candidates, surprises, traffic.templates[sample], stands_alone[sample])
-        return np.where(np.isin(candidates, np.flatnonzero(scores > NEW_CLASS)), candidates, NONE)
+        scores = novelty(candidates, surprisals, traffic.templates[sample], is_repeated)
+        return np.where(np.isin(candidates, np.flatnonzero(scores > NEW_ABOVE)), candidates, NONE)
 
     groups = proven(groups)
     is_free = (groups == NONE) & ~is_noise
-    pockets = proven(find_pockets(around.neighbours, surprises, is_free, stands_alone[sample]))
-    return np.where(pockets == NONE, groups, pockets + groups.max() + 1)
+    small = proven(small_clusters(neighbours, surprisals, is_free, is_repeated))
+    return np.where(small == NONE, groups, small + groups.max() + 1)
 
 
 def _sizes(groups: Ints, traffic: Traffic) -> Floats:

@@ -25,7 +25,10 @@ def topics_of(
     clusters: list[Cluster], sorting: Sorting, traffic: Traffic, rows: int
 ) -> list[Topic]:
     def texts(cluster: Cluster) -> list[str]:
-        members = np.flatnonzero(sorting.cluster == cluster.cluster)[:_TEXTS_A_TOPIC]
+        # Sampled texts, whose features are at hand, unless the cluster has none.
+        is_member = sorting.cluster == cluster.cluster
+        sampled = traffic.sample[is_member[traffic.sample]]
+        members = (sampled if len(sampled) else np.flatnonzero(is_member))[:_TEXTS_A_TOPIC]
         return [text[:_CHARACTERS] for text in traffic.texts_of(members)] if cluster.is_new else []
 
     return [

@@ -12,8 +12,7 @@ from bolt_core.digest import content_order
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.vectors import rank_within
 
-_TEXTS_A_BLOCK = 8192
-_FLOOD = 5
+_REPEATED = 5
 _MOST_SAMPLED = 20_000
 # Without labels, rare topics are not searched for, so a smaller and quicker sample serves.
 _MOST_SAMPLED_WITHOUT_LABELS = 6_000
@@ -39,7 +38,7 @@ class Traffic:
         repeats = np.array([counts[text] for text in texts], dtype=np.int64)
         templates = near_duplicate_groups(texts)
         free = np.flatnonzero([text not in labelled for text in texts])
-        # Neither a flood of one message may fill the sample, nor may chance leave it out.
+        # A much repeated message must neither fill the sample nor be left out by chance.
         candidates = free[rank_within(templates[free]) < _MOST_SAMPLED_OF_A_TEMPLATE]
         weights = np.bincount(templates, repeats)[templates[candidates]]
         most = _MOST_SAMPLED if labelled else _MOST_SAMPLED_WITHOUT_LABELS
@@ -57,12 +56,7 @@ class Traffic:
         return np.bincount(self.templates, self.counts).astype(np.int64)[self.templates]
 
     @property
-    def is_flood(self) -> Flags:
+    def is_repeated(self) -> Flags:
         """Whether each text's template is repeated far more than is usual in this traffic."""
         usual = np.median(np.bincount(self.templates, self.counts))
-        return np.greater_equal(self.template_sizes, _FLOOD * usual)
-
-
-def blocks(rows: Ints) -> list[Ints]:
-    """Few enough rows at a time that their vectors stay small."""
-    return [rows[start : start + _TEXTS_A_BLOCK] for start in range(0, len(rows), _TEXTS_A_BLOCK)]
+        return np.greater_equal(self.template_sizes, _REPEATED * usual)

@@ -2,19 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bolt_core.digest import content_order
-from bolt_core.model_folder import SavedModel
 from bolt_core.predictions import NONE
 from bolt_core.progress import progress
 from bolt_encoders.vectors import rank_within
 from bolt_workflow.examples import Examples
-from bolt_workflow.expectations import is_costly
-from bolt_workflow.fitting import fit_method
+from bolt_workflow.fitted import FittedMethod
 
 Labels = Sequence[str | None]
 
@@ -47,7 +44,7 @@ def changes(classes: Sequence[str], truth: Labels, before: Labels, after: Labels
 
 
 def cross_validated(
-    model: SavedModel, before: Examples, after: Examples, clustered: set[str]
+    fitted: FittedMethod, before: Examples, after: Examples, clustered: set[str]
 ) -> list[Change]:
     """Refit both models without a fifth of the rows, since the real ones have seen them all.
 
@@ -68,25 +65,17 @@ def cross_validated(
             if held_out and len(judged) < _ENOUGH_ROWS:
                 judged += held_out
                 for examples, answered in zip((before, after), answers, strict=True):
-                    answered += _predict_unseen(model, examples, held_out)
+                    answered += _predict_unseen(fitted, examples, held_out)
                 advance(1)
-            if judged and is_costly(model.method):
+            if judged and fitted.method.trains:
                 break
     return changes(before.classes, [before.classes[label_of[text]] for text in judged], *answers)
 
 
-def _predict_unseen(model: SavedModel, examples: Examples, texts: list[str]) -> list[str | None]:
+def _predict_unseen(fitted: FittedMethod, examples: Examples, texts: list[str]) -> list[str | None]:
     hidden = set(texts)
     kept = examples.rows.take([i for i, t in enumerate(examples.rows.texts) if t not in hidden])
     present, ids = np.unique(kept.labels, return_inverse=True)
     classes = tuple(examples.classes[index] for index in present)
-    like = model.method
-    method = fit_method(
-        model.spec,
-        replace(examples, classes=classes, rows=replace(kept, labels=ids)),
-        like.encoder.language,
-        copy(like.encoder),
-        settings=like.settings.as_dict(),
-        seed=like.seed,
-    )
-    return [None if id_ == NONE else classes[id_] for id_ in method.predict(texts).label]
+    refit = fitted.refit(replace(examples, classes=classes, rows=replace(kept, labels=ids)))
+    return [None if id_ == NONE else classes[id_] for id_ in refit.predict(texts).label]

@@ -18,7 +18,8 @@ from bolt_datasets import TableSource, open_table, table_writer
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.examples import Examples, read_examples
-from bolt_workflow.fitting import fit
+from bolt_workflow.fitted import FittedMethod
+from bolt_workflow.fitting import as_classifier
 from bolt_workflow.promotion.comparing import Change, changes, cross_validated
 from bolt_workflow.promotion.training_file import TrainingFile
 
@@ -75,19 +76,14 @@ def promote(
     with atomic_path(training_path) as draft:
         with table_writer(draft) as writer:
             writer.write(rows.columns)
-        new = fit(
-            rows.texts,
-            rows.labels,
-            method=old.model.spec,
-            encoder=copy(like.encoder),
-            settings=like.settings.as_dict(),
-            unknown_label=unknown_label,
-            seed=like.seed,
+        after = read_examples(rows.texts, rows.labels, unknown_label=unknown_label)
+        fitted = FittedMethod.fit(
+            old.model.spec, after, copy(like.encoder), None, like.settings.as_dict(), like.seed
         )
+        new = as_classifier(fitted, after)
         clustered = set(compress(rows.texts, rows.is_clustered))
         if test_rows is None:
-            after = read_examples(rows.texts, rows.labels, unknown_label=unknown_label)
-            compared = cross_validated(new.model, before, after, clustered)
+            compared = cross_validated(fitted, before, after, clustered)
         else:
             texts = list(compress(test_rows.texts, test_rows.labels))
             answers = [each.columns(texts)["prediction"] for each in (old, new)]

@@ -1,0 +1,89 @@
+"""An OSTC method that is fitted to a user's examples, and can be fitted again on fewer."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
+
+from bolt_core.building import create_method, declared_access
+from bolt_core.calibration import Calibration
+from bolt_core.encoder import AnyEncoder
+from bolt_core.errors import BoltError
+from bolt_core.method import AnyMethod, CalibratedMethod
+from bolt_core.predictions import OpenSetPrediction, Outcome
+from bolt_core.specs import MethodSpec
+from bolt_datasets import detect_language
+from bolt_workflow.examples import Examples
+from bolt_workflow.shared_features import SharedFeatures
+
+DEFAULT_METHOD = "ostc-fast"
+DEFAULT_FALSE_REJECT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMethod:
+    """A fitted method, with the features that its refits share."""
+
+    spec: MethodSpec
+    method: AnyMethod
+    shared: SharedFeatures
+    language: str
+
+    @classmethod
+    def fit(
+        cls,
+        spec: MethodSpec,
+        examples: Examples,
+        encoder: str | AnyEncoder | None,
+        false_reject: float | None,
+        settings: Mapping[str, object] | None,
+        seed: int,
+    ) -> Self:
+        language = detect_language(examples.rows.texts)
+        chosen = {**usual_settings(spec, examples, false_reject), **(settings or {})}
+        method = create_method(spec, encoder, chosen, language=language, seed=seed)
+        data = examples.training_set(declared_access(spec, method), language)
+        shared = SharedFeatures.learn(method, data.texts)
+        shared.fit(method, data)
+        return cls(spec, method, shared, language)
+
+    def refit(self, examples: Examples) -> Self:
+        like = self.method
+        # A copy, because a method that takes no features may teach its encoder anew.
+        again = create_method(
+            self.spec, copy(like.encoder), like.settings.as_dict(), seed=like.seed
+        )
+        data = examples.training_set(declared_access(self.spec, again), self.language)
+        self.shared.fit(again, data)
+        return replace(self, method=again)
+
+    def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
+        answer: OpenSetPrediction = self.shared.predict(self.method, texts)
+        return answer
+
+    @property
+    def calibration(self) -> Calibration | None:
+        return self.method.calibration_ if isinstance(self.method, CalibratedMethod) else None
+
+    @property
+    def held_out(self) -> Outcome[OpenSetPrediction] | None:
+        return self.method.held_out if isinstance(self.method, CalibratedMethod) else None
+
+
+def usual_settings(
+    spec: MethodSpec, examples: Examples, false_reject: float | None = None
+) -> dict[str, object]:
+    """The settings that the workflow gives a method, unless the user sets them."""
+    if spec.task != "ostc":
+        raise BoltError(f"{spec.name} discovers classes, so it goes with `bolt discover -m`.")
+    if "decision" not in spec.gives:
+        raise BoltError(f"{spec.name} only ranks texts and never decides, so it cannot be fitted.")
+    offered = {described["name"] for described in spec.settings.describe()}
+    chosen: dict[str, object] = {}
+    if "false-reject" in offered:
+        chosen["false-reject"] = DEFAULT_FALSE_REJECT if false_reject is None else false_reject
+    elif false_reject is not None:
+        raise BoltError(f"{spec.name} draws its own boundary, so --false-reject does not apply.")
+    if "unknown-train" in offered and examples.unknown:
+        chosen["unknown-train"] = True
+    return chosen
