@@ -1,3 +1,4 @@
+from .columns import TextColumn as TextColumn
 from .columns import add_columns as add_columns
 from .folds import FoldedDataset as FoldedDataset
 from .labels import check_unknown_label as check_unknown_label

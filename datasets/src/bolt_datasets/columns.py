@@ -12,19 +12,22 @@ from bolt_core.errors import BoltError
 from bolt_datasets.cells import tidy
 
 Columns = dict[str, list[Any]]
+#: The column that holds the text, or several to join, or None to go by the usual names.
+TextColumn = str | Sequence[str] | None
 
 _MOST_COLUMNS_LISTED = 15
 _LONGEST_NAME_SHOWN = 40
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 # A name of the second rank counts only where the file has none of the first.
-_USUAL_NAMES = {
+_USUAL_NAMES: dict[str, Sequence[set[str]]] = {
     "text": (
         {"text", "sentence", "utterance", "message"},
         {"texts", "sentences", "utterances", "messages", "body", "content", "query", "question"}
         | {"description", "comment", "review", "feedback", "tweet", "document"}
         | {"message text", "ticket text", "文本", "内容"},
     ),
+    "title": ({"title", "subject"},),
     "label": (
         {"label", "intent", "category", "class"},
         {"labels", "intents", "categories", "topic", "tag", "target", "标签", "类别"},
@@ -34,7 +37,7 @@ _USUAL_NAMES = {
 
 @dataclass(frozen=True)
 class Role:
-    """The text or the label column: the one that the user `named`, or one with a usual name."""
+    """The text, title or label column: the one that the user `named`, or one with a usual name."""
 
     kind: str
     named: str | None = None
@@ -51,8 +54,8 @@ class Role:
         likeliest = _USUAL_NAMES[self.kind][0] if self.named is None else {_fold(self.named)}
         return not likeliest.isdisjoint(map(_fold, names))
 
-    def choose(self, source: str, names: Sequence[str], taken: str | None = None) -> str:
-        matches = self.matches([name for name in names if name != taken])
+    def choose(self, source: str, names: Sequence[str], taken: Sequence[str] = ()) -> str:
+        matches = self.matches([name for name in names if name not in taken])
         if len(matches) == 1:
             return matches[0]
         advice = f"Choose one with --{self.kind}-column."

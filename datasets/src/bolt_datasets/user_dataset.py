@@ -8,6 +8,7 @@ from pathlib import Path
 from bolt_core.dataset import Rows
 from bolt_core.digest import content_order
 from bolt_core.errors import BoltError
+from bolt_datasets.columns import TextColumn
 from bolt_datasets.folds import FoldedDataset, shuffled_classes
 from bolt_datasets.labels import check_unknown_label
 from bolt_datasets.language import detect_language
@@ -29,7 +30,7 @@ logger = logging.getLogger("bolt")
 
 def load(
     name: str,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
 ) -> FoldedDataset:

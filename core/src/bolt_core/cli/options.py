@@ -24,7 +24,10 @@ Assignments = Annotated[
         help="A setting of the method, or encoder.KEY for its encoder. Repeatable.",
     ),
 ]
-TextColumn = Annotated[str | None, Option(help="The column of your file that holds the text.")]
+TextColumn = Annotated[
+    list[str] | None,
+    Option(help="The column of your file that holds the text. Repeat it to join several."),
+]
 LabelColumn = Annotated[str | None, Option(help="The column of your file that holds the label.")]
 UnknownLabel = Annotated[str | None, Option(help='The label that means "none of these".')]
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from bolt_core.errors import BoltError
 from bolt_datasets import limits
 from bolt_datasets.cells import as_text, plain_text, tidy
-from bolt_datasets.columns import Columns, Role, distinct_names
+from bolt_datasets.columns import Columns, Role, TextColumn, distinct_names
 from bolt_datasets.labels import look_alike_labels
 from bolt_datasets.reading.formats import file_grid
 from bolt_datasets.reading.grid import Grid, Row
@@ -21,6 +21,7 @@ from bolt_datasets.reading.source import Source
 #: A path, "-" for standard input, a list of texts or of dicts, a dict of lists, or a data frame.
 TableSource = str | PathLike[str] | Iterable[Any] | Mapping[str, Any]
 
+_SAMPLE_ROWS = 20
 _TOTALS = {"total", "totals", "grand total"}
 
 logger = logging.getLogger("bolt")
@@ -46,12 +47,15 @@ class Batch:
 
 @dataclass(frozen=True)
 class Table:
-    """Made by `open_table`. It can be read any number of times."""
+    """A user's rows, as `open_table` found them. They can be read any number of times.
+
+    A row's text is the filled cells of `text_columns`, in that order, joined by line breaks.
+    """
 
     name: str
     path: Path | None
     columns: list[str]
-    text_column: str
+    text_columns: list[str]
     label_column: str | None
     _grid: Grid
     _bytes: int
@@ -88,7 +92,8 @@ class Table:
         numbers = [number for number, _ in rows]
         values = zip(*(cells for _, cells in rows), strict=True)
         columns = dict(zip(self.columns, map(list, values), strict=True))
-        texts = list(map(plain_text, self._strings(self.text_column, columns, numbers)))
+        parts = [map(plain_text, self._strings(c, columns, numbers)) for c in self.text_columns]
+        texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
         labels = self._strings(self.label_column, columns, numbers)
         return Batch(columns, texts, [label or None for label in labels], numbers)
 
@@ -110,12 +115,19 @@ class Table:
 def open_table(
     source: TableSource,
     *,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
     label_column: str | None = None,
     labels: Literal["required", "optional", "ignored"] = "ignored",
+    titles: bool = True,
 ) -> Table:
-    """Find the text and label columns. A source without rows is an error."""
-    text, label = Role("text", text_column), Role("label", label_column)
+    """Find the text and label columns. A source without rows is an error.
+
+    Without `text_column`, a `title` or `subject` column is read before the text, unless `titles`
+    is false.
+    """
+    named = [text_column] if isinstance(text_column, str) else list(text_column or ())
+    roles = [Role("text", each) for each in named] or [Role("text")]
+    text, label = roles[0], Role("label", label_column)
     if isinstance(source, str | PathLike):
         file = Source(fspath(source))
         name, path, size, grid = file.name, file.path, file.size, file_grid(file, text)
@@ -126,23 +138,26 @@ def open_table(
         raise BoltError(f"{name} has no rows.")
 
     names = list(grid.names)
-    is_only_column = len(names) == 1 and not grid.has_header_row and text_column is None
-    texts_in = names[0] if is_only_column else text.choose(name, names)
-    if labels != "ignored" and label_column == texts_in:
-        raise BoltError(f"'{texts_in}' cannot be both the text column and the label column.")
-    others = [other for other in names if other != texts_in]
+    if len(names) == 1 and not grid.has_header_row and not named:
+        texts_in = names
+    else:
+        texts_in = list(dict.fromkeys(role.choose(name, names) for role in roles))
+    if labels != "ignored" and label_column in texts_in:
+        raise BoltError(f"'{label_column}' cannot be both the text column and the label column.")
+    others = [other for other in names if other not in texts_in]
     is_wanted = labels == "optional" and (label_column is not None or label.matches(others))
     labels_in = label.choose(name, names, texts_in) if labels == "required" or is_wanted else None
-    if next(grid.rows(), None) is None:
+    if not (first_rows := [cells for _, cells in islice(grid.rows(), _SAMPLE_ROWS)]):
         raise BoltError(f"{name} has a header but no rows.")
 
     columns = distinct_names(names)
-    return Table(
-        name,
-        path,
-        columns,
-        columns[names.index(texts_in)],
-        None if labels_in is None else columns[names.index(labels_in)],
-        grid,
-        size,
-    )
+    text_columns = [columns[names.index(each)] for each in texts_in]
+    if titles and not named:
+        titled = set(Role("title").matches(others)) - set(label.matches(others))
+        text_columns[:0] = [
+            columns[at]
+            for at, each in enumerate(names)
+            if each in titled and not any(isinstance(row[at], list | dict) for row in first_rows)
+        ]
+    labelled = None if labels_in is None else columns[names.index(labels_in)]
+    return Table(name, path, columns, text_columns, labelled, grid, size)

@@ -12,7 +12,7 @@ from bolt_core.access import Access
 from bolt_core.errors import BoltError
 from bolt_core.protocol import hold_out_dev
 from bolt_core.training_set import Labelled, TrainingSet
-from bolt_datasets import TableSource, check_unknown_label, open_table
+from bolt_datasets import TableSource, TextColumn, check_unknown_label, open_table
 
 MOST_CLASSES = 5_000
 
@@ -70,7 +70,7 @@ def read_examples(
     data: TableSource,
     labels: Iterable[Any] | None = None,
     *,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
 ) -> Examples:

@@ -14,7 +14,7 @@ from bolt_core.errors import BoltError
 from bolt_core.method_file import MethodFile
 from bolt_core.model_folder import SavedModel, check_replaceable
 from bolt_core.specs import MethodSpec
-from bolt_datasets import TableSource
+from bolt_datasets import TableSource, TextColumn
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.expectations import estimate
@@ -31,7 +31,7 @@ def fit(
     encoder: str | AnyEncoder | None = None,
     false_reject: float | None = None,
     settings: Mapping[str, object] | None = None,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
     turns: int | None = None,

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any, overload
 
 from bolt_core.progress import progress
-from bolt_datasets import Table, TableSource, add_columns, open_table, table_writer
+from bolt_datasets import Table, TableSource, TextColumn, add_columns, open_table, table_writer
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.records import as_records
 
@@ -26,7 +26,7 @@ def predict(
     *,
     out: None = None,
     top_k: int = 1,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
 ) -> Any: ...
 @overload
 def predict(
@@ -35,7 +35,7 @@ def predict(
     *,
     out: str | PathLike[str],
     top_k: int = 1,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
 ) -> Written: ...
 def predict(
     model: ModelLike,
@@ -43,7 +43,7 @@ def predict(
     *,
     out: str | PathLike[str] | None = None,
     top_k: int = 1,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
 ) -> Any:
     """Add `prediction`, `is_unknown`, `nearest` and `score` to each row.
 

@@ -7,7 +7,7 @@ from os import PathLike
 from bolt_core.building import create_encoder
 from bolt_core.dataset import Dataset
 from bolt_core.encoder import AnyEncoder
-from bolt_datasets import TableSource, detect_language, table_writer
+from bolt_datasets import TableSource, TextColumn, detect_language, table_writer
 from bolt_workflow.auditing.corpus import read_corpus
 from bolt_workflow.auditing.findings import Audit
 from bolt_workflow.auditing.labels import look_alikes, missing_labels, tiny_classes
@@ -35,7 +35,7 @@ def audit(
     data: TableSource | Dataset,
     *,
     out: str | PathLike[str] | None = None,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
     encoder: str | AnyEncoder | None = None,

@@ -13,6 +13,7 @@ from bolt_core.dataset import Dataset
 from bolt_core.registry import installed
 from bolt_datasets import (
     TableSource,
+    TextColumn,
     check_unknown_label,
     find_parts,
     look_alike_labels,
@@ -96,11 +97,11 @@ class Corpus:
 
 def read_corpus(
     data: TableSource | Dataset,
-    text_column: str | None,
+    text_column: TextColumn,
     label_column: str | None,
     unknown_label: str | None,
 ) -> Corpus:
-    columns = {"text_column": text_column, "label_column": label_column}
+    columns: dict[str, Any] = {"text_column": text_column, "label_column": label_column}
     columns = {option: name for option, name in columns.items() if name is not None}
     if isinstance(data, str) and installed().dataset(data).accepts is None:
         data = load_dataset(data, **columns)

@@ -43,7 +43,7 @@ def discover(
     ] = None,
     text_column: options.TextColumn = None,
     labeled_text_column: Annotated[
-        str | None, Option(help="The text column of --labeled, if it is not --text-column.")
+        list[str] | None, Option(help="The text column of --labeled, if it is not --text-column.")
     ] = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,

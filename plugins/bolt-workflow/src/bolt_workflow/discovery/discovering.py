@@ -16,7 +16,7 @@ from bolt_core.errors import BoltError
 from bolt_core.method import AnyMethod
 from bolt_core.predictions import NONE
 from bolt_core.specs import MethodSpec
-from bolt_datasets import TableSource, detect_language, open_table
+from bolt_datasets import TableSource, TextColumn, detect_language, open_table
 from bolt_workflow import fitted
 from bolt_workflow.discovery.atlas import map_points
 from bolt_workflow.discovery.clusters import describe, named_by_llm
@@ -50,8 +50,8 @@ def discover(
     settings: Mapping[str, object] | None = None,
     min_size: int = DEFAULT_MIN_SIZE,
     llm: str | None = None,
-    text_column: str | None = None,
-    labeled_text_column: str | None = None,
+    text_column: TextColumn = None,
+    labeled_text_column: TextColumn = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
     seed: int = 0,
@@ -74,7 +74,7 @@ def discover(
     if llm is not None:
         named_by_llm([], llm, llm_settings)
 
-    table = open_table(data, text_column=text_column)
+    table = open_table(data, text_column=text_column, label_column=label_column)
     if labeled is None and label_column is not None:
         labeled = table.read().columns if table.path is None else table.path
     examples = Examples()

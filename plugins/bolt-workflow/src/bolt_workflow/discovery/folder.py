@@ -82,7 +82,7 @@ class Discovery:
                 "format": DISCOVERY_FORMAT,
                 "decisions_format": DECISIONS_FORMAT,
                 **self.made_with,
-                "text_column": self._stored_text_column(),
+                "text_column": self._stored_text_columns(),
                 "rows": self.rows,
                 "classes": self.classes,
                 "clusters": list(map(asdict, self.clusters)),
@@ -100,9 +100,10 @@ class Discovery:
     def _is_new(self, ids: Ints) -> Flags:
         return np.isin(ids, [cluster.cluster for cluster in self.new_clusters])
 
-    def _stored_text_column(self) -> str:
+    def _stored_text_columns(self) -> list[str]:
         """An input column is renamed if it is called like one of ours."""
-        return list(next(self._batches()))[self.table.columns.index(self.table.text_column)]
+        stored = dict(zip(self.table.columns, next(self._batches()), strict=False))
+        return [stored[name] for name in self.table.text_columns]
 
     def _batches(self) -> Iterator[dict[str, list[Any]]]:
         names = {cluster.cluster: cluster.name for cluster in self.clusters}

@@ -44,7 +44,7 @@ class StoredDiscovery:
     topics: list[Topic]
     points: list[Point]
     rows: dict[str, int]
-    text_column: str
+    text_column: str | list[str]
     previous: str | None
     #: The format of a row of decisions that does not give its own.
     decisions_format: int

@@ -14,7 +14,7 @@ from bolt_core.digest import checksum
 from bolt_core.errors import BoltError
 from bolt_core.model_folder import MANIFEST, check_replaceable
 from bolt_core.outputs import check_file
-from bolt_datasets import TableSource, open_table, table_writer
+from bolt_datasets import TableSource, TextColumn, open_table, table_writer
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.examples import Examples, read_examples
@@ -45,7 +45,7 @@ def promote(
     out: str | PathLike[str],
     training_out: str | PathLike[str] | None = None,
     test: TableSource | None = None,
-    text_column: str | None = None,
+    text_column: TextColumn = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
 ) -> Promotion:

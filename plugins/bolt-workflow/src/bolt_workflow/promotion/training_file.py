@@ -35,7 +35,8 @@ class TrainingFile:
         columns = {name: [*cells, *[None] * len(added)] for name, cells in old.columns.items()}
         sources = [source or GIVEN for source in old.columns.get(SOURCE_COLUMN, [""] * len(old))]
         columns[SOURCE_COLUMN] = sources + [CLUSTERING] * len(added)
-        columns[table.text_column][len(old) :] = added
+        # With the other text columns empty, the last one reads back as the whole text.
+        columns[table.text_columns[-1]][len(old) :] = added
         columns[str(table.label_column)][len(old) :] = added.values()
         return cls(columns, [*old.texts, *added], [*old.labels, *added.values()], len(old))
 
