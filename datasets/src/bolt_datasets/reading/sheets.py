@@ -70,9 +70,7 @@ def _other_sheets(stream: BinaryIO) -> _Sheets:
     workbook = CalamineWorkbook.from_filelike(stream)
     return {
         sheet.name: _sparse(
-            workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
+            workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).iter_rows()
         )
         for sheet in workbook.sheets_metadata
         if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
