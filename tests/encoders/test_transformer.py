@@ -2,6 +2,7 @@ import pickle
 import sqlite3
 
 import numpy as np
+import psutil
 import pytest
 import torch
 from sentence_transformers import SentenceTransformer
@@ -60,7 +61,14 @@ def test_a_local_model_follows_its_own_configuration(reference, texts, tmp_path)
     )
     pooling = Pooling(384, pooling_mode=("max", "mean"), include_prompt=False)
     model = SentenceTransformer(
-        modules=[transformer, pooling, Dense(768, 32)],
+        modules=[
+            transformer,
+            pooling,
+            Dense(768, 32, use_residual=True),
+            Dense(32, 32, use_residual=True),
+            Dense(32, 32),
+        ],
+        truncate_dim=20,
         prompts={"query": "query: "},
         default_prompt_name="query",
         device="cpu",
@@ -74,6 +82,33 @@ def test_a_local_model_follows_its_own_configuration(reference, texts, tmp_path)
         config.write(" ")
     with pytest.raises(BoltError, match="has changed since"):
         create_encoder(pinned.name, pinned.settings).encode(["hello"])
+
+
+def test_a_long_text_holds_no_score_for_each_pair_of_tokens(tiny_transformer, tmp_path):
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    sizes = {"max_position_embeddings": 4096, "num_attention_heads": 16}
+    config = AutoConfig.from_pretrained(tiny_transformer(layers=1), **sizes)
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(tiny_transformer(layers=1)).save_pretrained(tmp_path)
+    encoder = create_encoder(str(tmp_path), {"precision": "fp32", "device": "cpu", "cache": False})
+    texts = ["refund", "order " * 3_000, "where is it"]
+    short = encoder.encode(texts[::2])
+    # The scores of 16 heads would take 576 MB, which ONNX Runtime would then keep.
+    before = psutil.Process().memory_info().rss
+    vectors = encoder.encode(texts)
+    assert psutil.Process().memory_info().rss - before < 200e6
+    assert np.array_equal(vectors[::2], short)
+
+
+@pytest.mark.parametrize("name", ["minilm", "tfidf", "words"])
+@pytest.mark.parametrize("action", ["encode", "encode_layers"])
+def test_one_string_is_not_taken_for_its_characters(name, action):
+    take = getattr(create_encoder(name), action)
+    with pytest.raises(BoltError, match="takes a list of texts"):
+        take("Where is my parcel?")
+    with pytest.raises(BoltError, match="takes a list of texts"):
+        take(texts="Where is my parcel?")
 
 
 def test_cached_vectors_are_exact_and_need_no_engine(minilm, texts):

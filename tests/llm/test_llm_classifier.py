@@ -14,7 +14,7 @@ from bolt_core import (
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
 from bolt_encoders.transformer.source import ModelSource
-from bolt_llm.openset import classifier, memory
+from bolt_llm.openset import classifier, lora, memory
 from bolt_llm.openset.lora import LoraEncoder
 from bolt_llm.openset.specs import DETECTORS
 
@@ -134,3 +134,14 @@ def test_the_command_runs_the_default_model(bolt):
     assert result["encoder"] == "HuggingFaceTB/SmolLM2-135M-Instruct"
     assert result["details"]["training"]["classifier"]["epochs"] == 1
     assert result["metrics"]["auroc"] > 50
+
+
+def test_four_bits_spare_the_pooler_which_a_bert_may_lack(tiny_transformer, monkeypatch):
+    from transformers import AutoModel
+    from transformers.quantizers.quantizers_utils import should_convert_module
+
+    monkeypatch.setattr("torch.cuda.current_device", lambda: 0)
+    spared = lora._in_four_bits()["quantization_config"].llm_int8_skip_modules
+    modules = AutoModel.from_pretrained(tiny_transformer()).named_modules()
+    linear = [name for name, module in modules if type(module).__name__ == "Linear"]
+    assert [name for name in linear if not should_convert_module(name, spared)] == ["pooler.dense"]

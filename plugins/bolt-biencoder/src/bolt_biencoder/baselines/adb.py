@@ -11,6 +11,7 @@ from bolt_biencoder.unknown_rows import with_unknown_class
 from bolt_core import OpenSetPrediction, TrainingSet
 from bolt_core.arrays import Floats
 from bolt_encoders.training.heads import dense_stack, glorot_linear
+from bolt_encoders.training.losses import distances_between
 from bolt_encoders.training.plan import Plan
 from bolt_encoders.training.supervised import Examples, train_classifier
 from bolt_encoders.training.trainer import Trainer
@@ -35,7 +36,7 @@ class TripletNetwork(nn.Module):
 
 def semi_hard_triplet_loss(vectors: Tensor, labels: Tensor) -> Tensor:
     """Each positive against the nearest negative beyond it, or the farthest if there is none."""
-    distances = torch.cdist(vectors, vectors)
+    distances = distances_between(vectors, vectors)
     is_same = labels[:, None] == labels
     negatives = distances.masked_fill(is_same, torch.inf).sort(dim=1).values
     last = (~is_same).sum(dim=1, keepdim=True) - 1

@@ -24,6 +24,12 @@ def contrastive(vectors: Tensor, is_positive: Tensor, temperature: float) -> Ten
     )
 
 
+def distances_between(rows: Tensor, others: Tensor) -> Tensor:
+    """Euclidean distances, as from `torch.cdist`, which has no gradient on some versions of MPS."""
+    squares = rows.square().sum(dim=1)[:, None] + others.square().sum(dim=1) - 2 * rows @ others.T
+    return squares.clamp(min=1e-12).sqrt()
+
+
 def log_sum_exp(logits: Tensor, is_counted: Tensor) -> Tensor:
     """Over each row's counted entries. With none it is very low, but has a finite gradient."""
     return logits.masked_fill(~is_counted, -1e9).logsumexp(dim=1)

@@ -66,7 +66,7 @@ class Packing:
         mask = torch.zeros_like(is_hidden, dtype=backbone.dtype).masked_fill_(is_hidden, -torch.inf)
         first = config.pad_token_id + 1 if config.model_type in _COUNT_FROM_PADDING else 0
         packed = {
-            "input_ids": ids.take(sources),
+            "input_ids": ids.flatten()[sources],
             "attention_mask": mask[:, None],
             "position_ids": steps + first,
         }

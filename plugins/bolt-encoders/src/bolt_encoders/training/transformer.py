@@ -53,6 +53,9 @@ class TrainableTransformer(nn.Module):
         self.eval()
         probe = self.tokenise([_PROBE])
         with torch.no_grad():
+            if self.half_type == torch.float16 and not self(probe).isfinite().all():
+                # Models that were trained in bf16 reach values beyond the range of fp16.
+                self.half_type = None
             vectors = self(probe)
             self.width: int = vectors.shape[1]
             self._frozen_width = self._replayable_width(probe, vectors) if lowest else 0

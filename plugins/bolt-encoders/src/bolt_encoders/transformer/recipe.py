@@ -42,7 +42,7 @@ def is_plain_bert(config: dict[str, Any]) -> bool:
     """Whether a model is of a kind that BOLT runs without torch."""
     usual = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
     is_usual = all(config.get(name, value) == value for name, value in usual.items())
-    return is_usual and config.get("model_type") in ("bert", "mpnet")
+    return is_usual and "auto_map" not in config and config.get("model_type") in ("bert", "mpnet")
 
 
 def inner_layers(depth: int) -> tuple[int, int, int]:

@@ -1,11 +1,11 @@
 """DPN: every row is drawn to the prototypes, and rows of known clusters to the class means too."""
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from bolt_encoders.training.loop import Stage
+from bolt_encoders.training.losses import distances_between
 from bolt_gcd.metrics import normalised_mutual_information
 from bolt_gcd.published.batching import Pair, paired_batches
 from bolt_gcd.published.contrast import TEMPERATURE
@@ -24,7 +24,8 @@ def decoupled_loss(
     directions = functional.normalize(features)
     to_prototypes = directions @ functional.normalize(prototypes).T
     to_means = directions @ functional.normalize(means).T
-    distance = (to_prototypes / TEMPERATURE).softmax(dim=1) * torch.cdist(features, prototypes)
+    weights = (to_prototypes / TEMPERATURE).softmax(dim=1)
+    distance = weights * distances_between(features, prototypes)
     angle = (to_means / TEMPERATURE).softmax(dim=1) * (1 - to_means)
     return distance.sum(dim=1) + gamma * is_known * angle.sum(dim=1)
 

@@ -66,6 +66,10 @@ def _in_four_bits() -> dict[str, Any]:
     from transformers import BitsAndBytesConfig
 
     quantisation = BitsAndBytesConfig(
-        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.float32
+        load_in_4bit=True,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=torch.float32,
+        # A pooler that was not published starts at random, and would never be quantised.
+        llm_int8_skip_modules=["pooler"],
     )
     return {"quantization_config": quantisation, "device_map": {"": torch.cuda.current_device()}}

@@ -102,11 +102,12 @@ class KnnCon(TuningMethod[KnnConSettings, KnnConHead], ScoredMethod[KnnConSettin
         train, dev = examples(transformer, data.train), examples(transformer, data.dev)
         classifier = nn.Sequential(transformer, self.network)
         projection = _head(width, width).to(device)
+        follower = TrainableTransformer(transformer.encoder)
+        # On MPS, torch's fused attention refuses dropout where no gradient is taken.
+        follower.network.backbone.set_attn_implementation("eager")
         keys = MomentumKeys(
             nn.Sequential(transformer, projection),
-            nn.Sequential(
-                TrainableTransformer(transformer.encoder), _head(width, width).to(device)
-            ),
+            nn.Sequential(follower, _head(width, width).to(device)),
             KeyQueue(settings.queue, width),
             settings.momentum,
         )
