@@ -37,12 +37,19 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False)
 class OpenSetPrediction(Prediction):
-    """A higher `score` means more unknown. `class_scores` ranks the classes, best highest."""
+    """An OSTC method's answers. A higher `score` means more unknown.
+
+    The last three fields are optional. `class_scores` ranks the classes, best highest.
+    `probabilities` has the chance of each class, supposing that the text is of a known one.
+    `confidence` is the chance that `nearest` is right.
+    """
 
     nearest: Ints
     is_unknown: Flags
     score: Floats
     class_scores: Floats | None = None
+    probabilities: Floats | None = None
+    confidence: Floats | None = None
 
     @property
     def label(self) -> Ints:
