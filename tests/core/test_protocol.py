@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bolt_core import Access, BoltError, Dataset, Rows, load_dataset
+from bolt_core.digest import content_key
 from bolt_core.protocol import Protocol, make_split
 
 
@@ -79,6 +80,37 @@ def test_row_order_does_not_betray_hidden_labels(seed):
     assert first.training.unlabelled == second.training.unlabelled
     assert first.texts == second.texts
     assert np.array_equal(np.minimum(first.truth, 5), np.minimum(second.truth, 5))
+
+
+@given(st.integers(0, 1000), st.sets(st.sampled_from(Access)))
+def test_hidden_labels_change_nothing_that_a_method_is_given(seed, access):
+    protocol, rng = Protocol(0.5, 0.5), np.random.default_rng(seed)
+
+    class SameFlags(Dataset):
+        def flags(self, part, lar):
+            return TOY.flags(part, lar)
+
+    def scrambled(part, *groups):
+        labels = np.array(part.labels)
+        for is_hidden in groups:
+            labels[is_hidden] = rng.permutation(labels[is_hidden])
+        return Rows(part.texts, labels.tolist())
+
+    def hidden(name):
+        # An access reveals at most whether a row is of a known class, so that much is kept.
+        part = getattr(TOY, name)
+        is_known = np.isin(part.labels, list("abcde"))
+        is_shown = TOY.flags(name, protocol.lar) | (name == "dev" and Access.FULL_DEV in access)
+        return scrambled(part, ~is_known, is_known & ~is_shown)
+
+    test = scrambled(TOY.test, np.ones(len(TOY.test), dtype=bool))
+    other = SameFlags(
+        name="toy", train=hidden("train"), dev=hidden("dev"), test=test, classes=TOY.classes
+    )
+    assert other.train.labels != TOY.train.labels
+    first, second = (make_split(each, protocol, access) for each in (TOY, other))
+    assert content_key(first.training) == content_key(second.training)
+    assert first.texts == second.texts
 
 
 @pytest.mark.parametrize(("lar", "counts"), [(0.1, (229, 28)), (1.0, (2303, 258))])

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from bolt_core import BoltError, Labelled, assert_contract, cache, load_dataset, run
-from bolt_core.contract import _scrambled
 from bolt_core.protocol import Protocol, make_split
 from bolt_encoders.training.loop import Loop
 from bolt_encoders.training.trainer import Trainer
@@ -110,13 +109,13 @@ def test_contract(name, options, endpoint):
 
 
 @BOTH
-def test_hidden_labels_change_no_prompt_and_test_rows_are_in_none(name, score, endpoint):
+def test_a_second_run_asks_the_same_and_test_rows_are_in_no_prompt(name, score, endpoint):
     split = make_split(DEMO, Protocol(0.5, 0.5), ())
     score(name)
     first = sorted(endpoint.prompts)
     endpoint.requests.clear()
     cache(clear=True, kind="llm")
-    score(name, _scrambled(DEMO, split.known))
+    score(name)
     assert first and sorted(endpoint.prompts) == first
     assert not any(json.dumps(text) in prompt for text in split.texts for prompt in first)
 

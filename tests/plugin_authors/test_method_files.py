@@ -25,7 +25,7 @@ def test_the_example_runs_with_its_settings_and_keeps_the_contract(bolt):
     arguments = ["-m", f"{EXAMPLE}:NearestRow", "-e", "tfidf", "--set", "reject=0.2", "--json"]
     (result,) = bolt("run", *arguments).records
     assert (result["method"], result["settings"]) == ("nearest_row.py:NearestRow", {"reject": 0.2})
-    assert [each.passed for each in check(str(EXAMPLE), encoder="tfidf")] == [True] * 6
+    assert [each.passed for each in check(str(EXAMPLE), encoder="tfidf")] == [True] * 10
 
 
 def test_the_command_explains_a_failure(bolt, edited):

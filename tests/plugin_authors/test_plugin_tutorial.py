@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bolt_core import BoltError, new_plugin
+from bolt_core import BoltError, check, new_plugin
 
 PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text("utf-8")
 
@@ -38,7 +38,7 @@ def passes_its_tests(package, environment):
 def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt, tmp_path):
     bolt("new-plugin", "hello", cwd=tmp_path)
     package = tmp_path / "bolt-hello"
-    parts, hooks, presets = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    parts, hooks, _, presets = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     (package / "src/bolt_hello/parts.py").write_text(parts)
     with (package / "src/bolt_hello/plugin.py").open("a") as file:
         file.write(hooks + presets)
@@ -77,3 +77,10 @@ def test_an_existing_folder_is_left_alone(tmp_path):
     with pytest.raises(BoltError, match="already exists"):
         new_plugin("fine", tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_the_method_that_declares_more_keeps_the_contract(tmp_path):
+    (code,) = re.findall(r"```python\n([^`]*class Centres[^`]*)```", PAGE)
+    (tmp_path / "centres.py").write_text(code)
+    checks = check(str(tmp_path / "centres.py"))
+    assert [c.name for c in checks if c.is_note or not c.passed] == ["lacks held-out answers"]

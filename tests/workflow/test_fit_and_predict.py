@@ -196,7 +196,7 @@ def test_dates_pass_through_json_output(model, bolt, tmp_path):
     assert answer["day"] == "2024-05-01 00:00:00"
 
 
-def test_a_link_is_not_gibberish(model):
+def test_a_link_does_not_hide_the_request(model):
     (answer,) = predict(model, ["https://example.com/xKqZ9wQjvzzkqxjqkzx where is my refund"])
     assert answer["prediction"] == "refund_status"
 

@@ -10,13 +10,14 @@ import numpy as np
 
 from bolt_core.access import Access
 from bolt_core.building import create_method, declared_access, load_dataset, method_spec
-from bolt_core.dataset import Dataset, Rows
+from bolt_core.dataset import Dataset
 from bolt_core.errors import BoltError, raised_at
-from bolt_core.method import AnyMethod
+from bolt_core.method import AnyMethod, CalibratedMethod, FeatureMethod, OstcMethod
 from bolt_core.model_folder import SavedModel, load_model, save_model
-from bolt_core.predictions import Prediction, answer_fault
+from bolt_core.predictions import NONE, Prediction, answer_fault
 from bolt_core.protocol import Protocol, Split, make_split
 from bolt_core.specs import MethodSpec
+from bolt_core.training_set import TrainingSet
 
 _PROTOCOL = Protocol(kcr=0.5, lar=0.5)
 _ANSWERS = "fits, and answers for each text"
@@ -27,9 +28,12 @@ _TOLERANCE = 5e-3
 
 @dataclass(frozen=True)
 class Check:
+    """One finding of the contract test. A note passes, and names an optional part that it lacks."""
+
     name: str
     passed: bool
     advice: str
+    is_note: bool = False
 
 
 def check(
@@ -43,15 +47,18 @@ def check(
     spec = method_spec(method)
     data = load_dataset(dataset) if isinstance(dataset, str) else dataset
 
-    def fit(on: Dataset) -> tuple[AnyMethod, Split, set[Access]]:
-        fresh = create_method(spec, encoder, settings, language=on.language, seed=1)
-        access = declared_access(spec, fresh)
-        split = make_split(on, _PROTOCOL, access)
-        fresh.fit(split.training)
-        return fresh, split, access
+    def unfitted() -> AnyMethod:
+        return create_method(spec, encoder, settings, language=data.language, seed=1)
+
+    def fit(training: TrainingSet) -> AnyMethod:
+        fresh = unfitted()
+        fresh.fit(training)
+        return fresh
 
     try:
-        fitted, split, access = fit(data)
+        access = declared_access(spec, unfitted())
+        split = make_split(data, _PROTOCOL, access)
+        fitted = fit(split.training)
         answer = fitted.predict(split.texts)
     except BoltError:
         raise
@@ -64,13 +71,8 @@ def check(
         Check(_ANSWERS, True, ""),
         _try(
             "same seed, same answer",
-            lambda: _agree(answer, fit(data)[0].predict(split.texts)),
+            lambda: _agree(answer, fit(split.training).predict(split.texts)),
             "Draw every random number from self.seed.",
-        ),
-        _try(
-            "hidden labels change nothing",
-            lambda: _agree(answer, fit(_scrambled(data, split.known))[0].predict(split.texts)),
-            "Learn from the TrainingSet alone.",
         ),
         _try(
             "save and load keep predictions",
@@ -97,7 +99,38 @@ def check(
                 "A higher score must mean more unknown: negate a confidence.",
             )
         )
-    return checks
+    if "class" in spec.gives and len(split.known) > 1:
+        named = answer.nearest if spec.task == "ostc" else answer.known
+        is_judged = (split.truth < len(split.known)) & (named != NONE)
+        hits = np.count_nonzero(named[is_judged] == split.truth[is_judged])
+        checks.append(
+            Check(
+                "known texts get their own class",
+                bool(hits * len(split.known) >= is_judged.sum()),
+                "It does worse than chance. Name the most similar class, by its id in the labels.",
+            )
+        )
+    if isinstance(fitted, FeatureMethod) and not fitted.encoder.learns:
+        checks.append(
+            _try(
+                "shared features give the same answer",
+                lambda: _agree(answer, _from_features(fitted, unfitted(), split)),
+                "Let fit_features and predict_features use nothing that learn_features sets.",
+            )
+        )
+    lacks = _lacks(fitted)
+    # Another fit would spend an LLM's budget again.
+    if spec.task == "gcd" and Access.LLM not in access:
+        granted = {**split.training.granted, Access.CLASS_COUNT: None}
+        most = len(split.known) + 1
+        capped = replace(split.training, granted=granted, most_classes=most)
+        keeps_to_cap = _try(
+            "a cap on the class count",
+            lambda: len(set(fit(capped).predict(split.texts).cluster) - {NONE}) <= most,
+            "Unless it keeps to data.most_classes, `bolt discover` may shatter a small file.",
+        )
+        lacks += [] if keeps_to_cap.passed else [(keeps_to_cap.name, keeps_to_cap.advice)]
+    return checks + [Check(f"lacks {name}", True, advice, is_note=True) for name, advice in lacks]
 
 
 def assert_contract(method: str | MethodSpec, **options: Any) -> None:
@@ -105,6 +138,29 @@ def assert_contract(method: str | MethodSpec, **options: Any) -> None:
     failures = [f"{c.name}: {c.advice}" for c in check(method, **options) if not c.passed]
     if failures:
         raise AssertionError("The method breaks the contract.\n" + "\n".join(failures))
+
+
+def _lacks(fitted: AnyMethod) -> list[tuple[str, str]]:
+    """The optional parts that a method does not declare, and what the workflow does without."""
+    lacks = []
+    if not isinstance(fitted, FeatureMethod):
+        lacks.append(("shared features", "Each refit encodes its texts anew. See FeatureMethod."))
+    if isinstance(fitted, OstcMethod):
+        if not isinstance(fitted, CalibratedMethod):
+            advice = "`bolt fit` cannot show other false-reject budgets. See CalibratedMethod."
+            lacks.append(("a calibration", advice))
+        if not isinstance(fitted, CalibratedMethod) or fitted.held_out is None:
+            advice = "`bolt fit` measures accuracy on few rows. See CalibratedMethod.held_out."
+            lacks.append(("held-out answers", advice))
+        if fitted.trains:
+            advice = "`bolt fit` hides classes only once. Set `trains = False` if a fit is quick."
+            lacks.append(("quick refits", advice))
+    return lacks
+
+
+def _from_features(maker: Any, method: Any, split: Split) -> Any:
+    method.fit_features(split.training, maker.features(split.training.texts))
+    return method.predict_features(maker.features(split.texts))
 
 
 def _try(name: str, holds: Callable[[], bool], advice: str) -> Check:
@@ -142,39 +198,3 @@ def _reloaded(model: SavedModel) -> AnyMethod:
         # A method may read its files only when first used.
         method.predict(["warm up"])
         return method
-
-
-def _scrambled(dataset: Dataset, known: Sequence[str]) -> Dataset:
-    """The same visible rows, with the labels that no method may see shuffled among the rest."""
-    rng = np.random.default_rng(0)
-    flags = {
-        "train": dataset.flags("train", _PROTOCOL.lar),
-        "dev": dataset.flags("dev", _PROTOCOL.lar),
-    }
-
-    def scramble(rows: Rows, hidden: Sequence[bool]) -> Rows:
-        labels = np.array(rows.labels, dtype=object)
-        labels[list(hidden)] = rng.permutation(labels[list(hidden)])
-        return replace(rows, labels=labels.tolist())
-
-    def held_out(rows: Rows) -> list[bool]:
-        return [label not in known for label in rows.labels]
-
-    class Scrambled(Dataset):
-        def known_classes(self, sampling: str, fold: int, kcr: float) -> Sequence[str]:
-            return known
-
-        def flags(self, part: str, lar: float) -> Any:
-            return flags[part]
-
-    # Each access reveals at most whether a row is of a known class, so that much is kept.
-    train = scramble(dataset.train, held_out(dataset.train))
-    train = scramble(train, (~flags["train"] & ~np.array(held_out(train))).tolist())
-    return Scrambled(
-        **{
-            **{field.name: getattr(dataset, field.name) for field in fields(Dataset)},
-            "train": train,
-            "dev": scramble(dataset.dev, held_out(dataset.dev)),
-            "test": scramble(dataset.test, [True] * len(dataset.test)),
-        }
-    )

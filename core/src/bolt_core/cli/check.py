@@ -25,9 +25,11 @@ def check(
     for each in checks:
         if json:
             print_json_line(asdict(each))
-        elif each.passed:
+        elif each.passed and not each.is_note:
             print(f"ok    {each.name}")
         else:
-            print(f"FAIL  {each.name}\n      {printable(each.advice)}")
+            print(
+                f"{'note' if each.is_note else 'FAIL'}  {each.name}\n      {printable(each.advice)}"
+            )
     if not all(each.passed for each in checks):
         raise Exit(_SOME_FAILED)

@@ -79,7 +79,7 @@ class GcdTuned(GcdFast[TunedSettings], TwoEncoders[TunedSettings, ClusterPredict
 
     def _tune(self, texts: list[str], labels: Ints, smoothed: Floats, count: int) -> None:
         settings, student = self.settings, self.student
-        inputs = ("gcd-tuned", settings, self.encoder.pinned(), texts, labels, count)
+        inputs = (type(self), settings, self.encoder.pinned(), texts, labels, count)
         with training(student, self.seed, *inputs) as trainer:
             tuner = TopTuner(student, settings, texts)
             rows, device = tuner.count, trainer.device

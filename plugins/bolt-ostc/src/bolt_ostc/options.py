@@ -11,7 +11,7 @@ def false_reject_setting(default: float) -> float:
     return setting(default, "Share of known texts that may be rejected.", at_least=0, below=1)
 
 
-def _wording_setting(default: float) -> float:
+def _ngram_weight_setting(default: float) -> float:
     return setting(default, "Weight of character n-grams.", at_least=0, below=1)
 
 
@@ -28,7 +28,7 @@ def _landmarks_setting(default: int) -> int:
 @dataclass(frozen=True)
 class FastSettings(Settings):
     false_reject: float = false_reject_setting(0.15)
-    wording: float = _wording_setting(0.25)
+    wording: float = _ngram_weight_setting(0.25)
     nearness: float = _nearness_setting(0.0)
     sharpness: float = setting(1.75, "How fast a row's pull fades.", above=0, at_most=20)
     ridge: float = setting(0.05, "Regularisation; raise it for noisy labels.", at_least=0.001)
@@ -41,7 +41,7 @@ class FastSettings(Settings):
 
 @dataclass(frozen=True)
 class TunedSettings(TopTuningSettings, FastSettings):
-    wording: float = _wording_setting(0.125)
+    wording: float = _ngram_weight_setting(0.125)
     nearness: float = _nearness_setting(0.6)
     landmarks: int = _landmarks_setting(4096)
     outliers: float = setting(

@@ -60,7 +60,7 @@ class OstcTuned(OstcFast[TunedSettings], TwoEncoders[TunedSettings, OpenSetPredi
     def _tune(self, rows: Labelled, unknown: int) -> tuple[TunedEncoder, int, dict[str, Any]]:
         """The tuned encoder, how many of the rows it has learned, and the trainer's report."""
         settings = self.settings
-        with training(self.encoder, self.seed, "ostc-tuned", settings, rows) as trainer:
+        with training(self.encoder, self.seed, type(self), settings, rows) as trainer:
             tuner = TopTuner(self.encoder, settings, rows.texts)
             head = tuner.class_head(rows.labels[: tuner.count], unknown + 1)
 

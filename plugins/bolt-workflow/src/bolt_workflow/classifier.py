@@ -11,13 +11,14 @@ from bolt_core.errors import BoltError
 from bolt_core.method import CalibratedMethod
 from bolt_core.model_folder import SavedModel, load_model, save_model
 from bolt_core.predictions import OpenSetPrediction
-from bolt_workflow.nonsense import NonsenseFilter
+from bolt_workflow.nonsense import says_nothing
 
 
 class Classifier:
+    """A model made by `fit`, which gives each text one of its classes or says unknown."""
+
     def __init__(self, model: SavedModel) -> None:
         self.model = model
-        self._nonsense = NonsenseFilter(**model.notes["nonsense"])
 
     @classmethod
     def load(
@@ -41,9 +42,9 @@ class Classifier:
         return dict(self.model.notes["expectations"])
 
     def decide(self, texts: Sequence[str]) -> OpenSetPrediction:
-        """The method's prediction, in class ids, with nonsense rejected too."""
+        """The method's prediction, in class ids, with texts that say nothing rejected too."""
         answer: OpenSetPrediction = self.model.method.predict(texts)
-        is_nonsense = self._nonsense(texts)
+        is_nonsense = says_nothing(texts, self.model.notes["nonsense"]["needs_letters"])
         score, method = answer.score, self.model.method
         if isinstance(method, CalibratedMethod):
             highest = method.calibration_.known_scores.max()

@@ -19,7 +19,7 @@ from bolt_workflow.classifier import Classifier
 from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.expectations import estimate
 from bolt_workflow.fitted import DEFAULT_METHOD, FittedMethod
-from bolt_workflow.nonsense import NonsenseFilter
+from bolt_workflow.nonsense import all_have_letters
 
 
 def fit(
@@ -74,6 +74,6 @@ def as_classifier(fitted: FittedMethod, examples: Examples, turns: int | None = 
         "rows": examples.counts(),
         "class_sizes": np.bincount(examples.rows.labels).tolist(),
         "expectations": asdict(estimate(fitted, examples, turns)),
-        "nonsense": asdict(NonsenseFilter.fit(examples.rows)),
+        "nonsense": {"needs_letters": all_have_letters(examples.rows.texts)},
     }
     return Classifier(SavedModel(fitted.spec, fitted.method, examples.classes, notes))

@@ -10,7 +10,7 @@ from bolt_encoders.training.loop import Stage
 from bolt_encoders.training.sampling import shuffled
 from bolt_gcd.published.clustering import aligned
 from bolt_gcd.published.discovery import Discovery, Memory
-from bolt_gcd.published.features import Classifier, Feature
+from bolt_gcd.published.features import ClassHead, Feature
 from bolt_gcd.published.method import TwoStageMethod
 from bolt_gcd.published.options import DeepAlignedSettings
 
@@ -31,7 +31,7 @@ class DeepAligned(TwoStageMethod[DeepAlignedSettings]):
     bias_correction = False
 
     def learn(self, run: Discovery, projection: nn.Module) -> None:
-        model = nn.Sequential(run.network, Classifier(self.width_, run.count))
+        model = nn.Sequential(run.network, ClassHead(self.width_, run.count))
         centres, pseudo_labels = run.kmeans(run.features())
 
         def recluster() -> float:

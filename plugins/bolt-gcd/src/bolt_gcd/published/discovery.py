@@ -24,7 +24,7 @@ from bolt_gcd.class_count import count_from_features
 from bolt_gcd.metrics import ClusterOutcome
 from bolt_gcd.published.clustering import Clustering, known_first
 from bolt_gcd.published.corruption import Corruption, joined
-from bolt_gcd.published.features import Classifier
+from bolt_gcd.published.features import ClassHead
 
 # With one row a class, any clustering of dev is right.
 _LEAST_DEV_ROWS_A_CLASS = 2
@@ -44,7 +44,7 @@ class Discovery:
     corruption: Corruption
     transformer: TrainableTransformer
     network: nn.Module
-    classifier: Classifier
+    classifier: ClassHead
     given_count: int | None
     restarts: int
 

@@ -41,6 +41,6 @@ def perceptron(width: int, outputs: int) -> nn.Sequential:
     )
 
 
-class Classifier(nn.Linear):
+class ClassHead(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return super().forward(functional.dropout(input, DROPOUT, self.training))

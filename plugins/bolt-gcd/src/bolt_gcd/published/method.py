@@ -18,7 +18,7 @@ from bolt_encoders.training.tuned import TunedEncoder, TunesEncoder, Tuning, as_
 from bolt_gcd.centroid_method import CentroidMethod
 from bolt_gcd.published.corruption import Corruption
 from bolt_gcd.published.discovery import Discovery
-from bolt_gcd.published.features import Classifier, Feature
+from bolt_gcd.published.features import ClassHead, Feature
 from bolt_gcd.published.options import DiscoverySettings, PretrainedSettings
 from bolt_gcd.published.pretraining import WARM_UP, WEIGHT_DECAY, LanguageModel, Recipe, pretrain
 
@@ -75,7 +75,7 @@ class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
             )
             self.width_ = transformer.width
             layer = self.feature_.layer(self.width_).to(trainer.device)
-            classifier = Classifier(self.width_, data.n_known).to(trainer.device)
+            classifier = ClassHead(self.width_, data.n_known).to(trainer.device)
             assign(layer, pretrained.layer_)
             assign(classifier, pretrained.classifier_)
             run = Discovery(

@@ -21,7 +21,7 @@ from bolt_encoders.training.transformer import TrainableTransformer
 from bolt_encoders.training.tuned import TunedEncoder
 from bolt_encoders.vectors import class_means, unit
 from bolt_gcd.published.batching import Pair, paired_batches
-from bolt_gcd.published.features import Classifier, Feature
+from bolt_gcd.published.features import ClassHead, Feature
 from bolt_gcd.published.language_head import language_head
 
 WARM_UP, WEIGHT_DECAY = 0.1, 0.01
@@ -68,7 +68,7 @@ def _train(
     device = trainer.device
     transformer = TrainableTransformer(encoder, recipe.trains)
     layer = recipe.feature.layer(transformer.width).to(device)
-    classifier = Classifier(transformer.width, data.n_known).to(device)
+    classifier = ClassHead(transformer.width, data.n_known).to(device)
     network = nn.Sequential(transformer, layer, classifier).eval()
     train = Examples(transformer.prepare(data.train.texts), data.train.labels)
     dev = transformer.prepare(data.dev.texts)

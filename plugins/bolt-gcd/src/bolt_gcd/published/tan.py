@@ -10,7 +10,7 @@ from bolt_gcd.metrics import accuracy, adjusted_rand_index, normalised_mutual_in
 from bolt_gcd.published.batching import Pair, paired_batches
 from bolt_gcd.published.contrast import two_view_contrast
 from bolt_gcd.published.discovery import Discovery, Memory
-from bolt_gcd.published.features import Classifier, Feature
+from bolt_gcd.published.features import ClassHead, Feature
 from bolt_gcd.published.method import TwoStageMethod
 from bolt_gcd.published.options import TanSettings
 
@@ -37,7 +37,7 @@ class Tan(TwoStageMethod[TanSettings]):
         centres, clusters = run.cluster(run.features())
         means = run.tensor(run.class_means())
         prototypes = calibrated(run.tensor(centres), means)
-        head = Classifier(self.width_, run.count).to(run.trainer.device)
+        head = ClassHead(self.width_, run.count).to(run.trainer.device)
         head.weight.data[:known] = run.classifier.weight.data
         head.bias.data[:known] = run.classifier.bias.data
 

@@ -25,7 +25,7 @@ MAX_LENGTH = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier:
+class LoraClassifier:
     """`head` is (class, width), and has no bias. `report` is the trainer's."""
 
     tuning: LoraTuning
@@ -34,7 +34,7 @@ class Classifier:
 
 
 class _CacheEntry:
-    classifier_: Classifier
+    classifier_: LoraClassifier
 
 
 class _Head(nn.Module):
@@ -48,7 +48,7 @@ class _Head(nn.Module):
 
 def shared_classifier(
     base: TransformerEncoder, settings: ClassifierSettings, data: TrainingSet, seed: int
-) -> Classifier:
+) -> LoraClassifier:
     entry = _CacheEntry()
 
     def build(folder: Path) -> None:
@@ -65,7 +65,7 @@ def shared_classifier(
 
 def _train(
     base: TransformerEncoder, settings: ClassifierSettings, data: TrainingSet, seed: int
-) -> Classifier:
+) -> LoraClassifier:
     bits = choose_bits(base.source, base.device, settings.bits)
     start = LoraTuning("cls", rank=settings.lora_rank, alpha=settings.lora_alpha, bits=bits)
     # At the paper's rate a small model is still at chance when its patience runs out.
@@ -85,4 +85,4 @@ def _train(
             dev_score=macro_f1,
         )
     tuning = replace(start, weights=transformer.tuned().tuning.weights)
-    return Classifier(tuning, head.output.weight.detach().cpu().numpy(), trainer.report)
+    return LoraClassifier(tuning, head.output.weight.detach().cpu().numpy(), trainer.report)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from bolt_core import Calibration, Labelled, OpenSetPrediction, TrainingSet
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.training.tuned import as_transformer
-from bolt_llm.openset.classifier import MAX_LENGTH, Classifier, shared_classifier
+from bolt_llm.openset.classifier import MAX_LENGTH, LoraClassifier, shared_classifier
 from bolt_llm.openset.lora import LoraEncoder
 from bolt_llm.openset.options import DetectorSettings
 from bolt_ostc.calibration import BudgetedMethod, calibration_scores
@@ -37,7 +37,7 @@ class Detector(BudgetedMethod[S]):
     and fits the detector again when it is loaded.
     """
 
-    classifier_: Classifier
+    classifier_: LoraClassifier
     reference_: Reference
 
     @abstractmethod

@@ -16,7 +16,7 @@ from bolt_workflow.auditing.repeats import conflicts, duplicates, overlaps
 from bolt_workflow.auditing.texts import empty_texts, truncated_texts
 from bolt_workflow.auditing.wrong_labels import wrong_labels
 
-# With few examples, wording alone finds few wrong labels. With many, a transformer is slow.
+# With few examples, n-grams alone find few wrong labels. With many, a transformer is slow.
 _LITTLE_TEXT_CHARACTERS = 300_000
 _CHECKS = (
     labels_in_texts,

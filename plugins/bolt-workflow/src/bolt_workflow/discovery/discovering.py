@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from bolt_workflow.discovery.tracking import History, topics_of
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.fitted import FittedMethod, usual_settings
-from bolt_workflow.nonsense import NonsenseFilter
+from bolt_workflow.nonsense import all_have_letters, says_nothing
 from bolt_workflow.shared_features import SharedFeatures
 
 DEFAULT_METHOD = "gcd-fast"
@@ -99,7 +100,8 @@ def discover(
         rows += batch.texts
         if len(rows) > MOST_ROWS:
             raise BoltError(f"{table.name} is over the limit of {MOST_ROWS:,} rows. Take a sample.")
-    traffic = _meaningful_traffic(rows, examples, seed)
+    is_empty = says_nothing(rows, all_have_letters(examples.rows.texts))
+    traffic = Traffic.of(list(compress(rows, ~is_empty)), set(examples.rows.texts), seed)
     if len(traffic.sample) < 2:
         raise BoltError(f"{table.name} needs at least two different unlabelled texts with words.")
 
@@ -177,12 +179,3 @@ def _split_settings(
     if for_llm and llm is None:
         raise BoltError("Settings that start with 'llm.' are for naming clusters. Add --llm MODEL.")
     return own, for_llm
-
-
-def _meaningful_traffic(rows: list[str], examples: Examples, seed: int) -> Traffic:
-    distinct = list(set(rows))
-    is_nonsense = NonsenseFilter.fit(examples.rows)(distinct)
-    nonsense = {text for text, dropped in zip(distinct, is_nonsense, strict=True) if dropped}
-    return Traffic.of(
-        [text for text in rows if text not in nonsense], set(examples.rows.texts), seed
-    )
