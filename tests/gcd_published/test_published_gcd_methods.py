@@ -143,7 +143,7 @@ def test_an_interrupted_fit_resumes_to_the_same_model(
         fitted(*arguments, **settings)
     torch.manual_seed(1)
     resumed = fitted(*arguments, **settings)
-    assert np.array_equal(resumed.embed(separated[1]), whole.embed(separated[1]))
+    assert np.array_equal(resumed.embed_texts(separated[1]), whole.embed_texts(separated[1]))
 
 
 def test_missing_labels_and_a_wrong_encoder_are_explained(separated):

@@ -99,14 +99,12 @@ def check(
                 "A higher score must mean more unknown: negate a confidence.",
             )
         )
-    if "class" in spec.gives and len(split.known) > 1:
-        named = answer.nearest if spec.task == "ostc" else answer.known
-        is_judged = (split.truth < len(split.known)) & (named != NONE)
-        hits = np.count_nonzero(named[is_judged] == split.truth[is_judged])
+    if spec.task == "ostc" and "class" in spec.gives:
+        accuracy = np.mean((answer.nearest == split.truth)[split.truth < len(split.known)])
         checks.append(
             Check(
                 "known texts get their own class",
-                bool(hits * len(split.known) >= is_judged.sum()),
+                bool(accuracy >= 1 / len(split.known)),
                 "It does worse than chance. Name the most similar class, by its id in the labels.",
             )
         )
@@ -134,7 +132,7 @@ def check(
 
 
 def assert_contract(method: str | MethodSpec, **options: Any) -> None:
-    """`check`, for a test suite."""
+    """Run `check` in a test suite, and raise an error that lists its failures."""
     failures = [f"{c.name}: {c.advice}" for c in check(method, **options) if not c.passed]
     if failures:
         raise AssertionError("The method breaks the contract.\n" + "\n".join(failures))

@@ -41,7 +41,7 @@ class Method(ABC, Generic[S, P]):
     @abstractmethod
     def predict(self, texts: Sequence[str]) -> P: ...
 
-    def embed(self, texts: Sequence[str]) -> Floats:
+    def embed_texts(self, texts: Sequence[str]) -> Floats:
         """The vectors by which the fitted method compares texts."""
         return self.encoder.encode(texts)
 
@@ -114,7 +114,7 @@ class FeatureMethod(Method[S, P], Generic[S, P, F]):
 
     @abstractmethod
     def fit_features(self, data: TrainingSet, features: F) -> None:
-        """`fit`, where `features` has a row for each of `data.texts`."""
+        """Learn from `features`, which has a row for each of `data.texts`."""
 
     @abstractmethod
     def predict_features(self, features: F) -> P: ...
@@ -132,7 +132,7 @@ class FeatureMethod(Method[S, P], Generic[S, P, F]):
         answers = [self.predict_features(block) for block in blocks]
         return type(answers[0]).joined(answers)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
+    def embed_texts(self, texts: Sequence[str]) -> Floats:
         return self.embed_features(self.features(texts))
 
 

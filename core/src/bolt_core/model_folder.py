@@ -22,7 +22,7 @@ MANIFEST = "model.json"
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`classes` names the known class ids. `notes` is JSON that the caller wants kept."""
+    """A fitted method, the names of its class ids, and `notes`: JSON for the caller to keep."""
 
     spec: MethodSpec
     method: AnyMethod

@@ -58,7 +58,7 @@ class OpenSetPrediction(Prediction):
 
 @dataclass(frozen=True, eq=False)
 class ClusterPrediction(Prediction):
-    """`known` is the known class that each text's cluster stands for, or `NONE`."""
+    """Each text's cluster, and the `known` class that the cluster stands for, or `NONE`."""
 
     cluster: Ints
     known: Ints

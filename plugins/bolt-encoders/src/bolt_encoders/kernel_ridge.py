@@ -56,7 +56,7 @@ class KernelRidgeSolver:
     fading: float = 0
 
     def solve(self) -> tuple[KernelRidge, Floats]:
-        """With a landmark at every row, in time cubic in the rows."""
+        """Solve with a landmark at every row, in time cubic in the rows."""
         kernel = _kernel(self.rows, self.rows, self.sharpness)
         closest = [np.delete(kernel[rows[0]], rows).max(initial=0) for rows in self.left_out]
         inverse = _inverse_factor(kernel, self.ridge)
@@ -118,7 +118,7 @@ class KernelRidgeSolver:
 
 
 def _faded(outputs: Floats, closest: Floats, support_radius: float) -> Floats:
-    """Many faint likenesses can add up to a high output for a text that resembles no row."""
+    """The outputs, lowered for a row near no landmark, since faint likenesses can add up."""
     if support_radius <= 0:
         return outputs
     faded: Floats = outputs * np.clip(closest / support_radius, 0, 1)[:, None] ** _FADE_POWER

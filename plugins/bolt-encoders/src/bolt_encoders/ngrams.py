@@ -62,7 +62,7 @@ class NgramWeights:
 
     @classmethod
     def fit(cls, counts: csr_array, most: int | None = None) -> Self:
-        """With `most`, only that many of the commonest n-grams count as seen."""
+        """Learn the weights from counts. With `most`, only that many n-grams count as seen."""
         documents = np.zeros(2**BITS, dtype=np.int64)
         np.add.at(documents, counts.indices, 1)
         seen = np.flatnonzero(documents)

@@ -18,7 +18,7 @@ _TRANSDUCTIVE_RESTARTS = 10
 
 
 class CentroidMethod(GcdMethod[S]):
-    """A method whose clusters are `centres_` among the vectors of `embed`.
+    """A method whose clusters are `centres_` among the vectors of `embed_texts`.
 
     `known_` holds the known class that each centre stands for, or `NONE`.
     """
@@ -32,14 +32,14 @@ class CentroidMethod(GcdMethod[S]):
         return closeness
 
     def predict(self, texts: Sequence[str]) -> ClusterPrediction:
-        return self.assign(self.embed(texts))
+        return self.assign(self.embed_texts(texts))
 
     def assign(self, vectors: Floats) -> ClusterPrediction:
         clusters = self.affinities(vectors).argmax(axis=1)
         return ClusterPrediction(clusters, self.known_[clusters])
 
     def recluster(self, texts: Sequence[str]) -> ClusterPrediction:
-        vectors = self.embed(texts)
+        vectors = self.embed_texts(texts)
         count = min(len(self.centres_), len(texts))
         centres, clusters = kmeans(vectors, count, self.seed, _TRANSDUCTIVE_RESTARTS)
         matched = match_centres(centres, self.centres_)

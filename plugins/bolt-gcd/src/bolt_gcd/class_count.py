@@ -50,7 +50,7 @@ def estimate_class_count(rows: Floats, labels: Ints, rng: np.random.Generator) -
 
 
 def count_from_features(features: Floats, labels: Ints, seed: int, most: int | None) -> int:
-    """`estimate_class_count` for a method that has not smoothed its features, up to `most`."""
+    """Estimate the class count, up to `most`, from vectors that have not been smoothed."""
     rows = unit(features - features.mean(axis=0))
     walk = neighbour_walk(rows, neighbour_count(len(rows), int(labels.max()) + 1))
     count = estimate_class_count(smooth(rows, walk), labels, np.random.default_rng(seed))

@@ -11,7 +11,7 @@ _MOST_NEIGHBOURS = 15
 
 
 def neighbour_count(rows: int, classes: int) -> int:
-    """Few beside the size of a class, or smoothing would blur classes together."""
+    """How many neighbours to smooth over: few beside a class, or classes would blur together."""
     return min(_MOST_NEIGHBOURS, rows // (3 * max(classes, 8)))
 
 

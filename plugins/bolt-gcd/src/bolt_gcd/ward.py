@@ -14,7 +14,7 @@ _LLOYD_STEPS = 4
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """`owner` maps each starting group to a merged one. `cost` is that of the next merge."""
+    """One level of the hierarchy: each starting group's `owner`, and the next merge's `cost`."""
 
     count: int
     cost: float

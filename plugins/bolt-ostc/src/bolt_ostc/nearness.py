@@ -31,7 +31,7 @@ class Nearness:
     def fit(
         cls, rows: Floats, labels: Ints, n_known: int, left_out: list[Ints]
     ) -> tuple[Self, Floats]:
-        """From unit rows. Also gives each set's first row the nearness it has without its set."""
+        """Fit on unit rows, and give each set's first row the nearness it has without its set."""
         kept = class_by_class(np.flatnonzero(labels < n_known), labels)[:_MOST_ROWS]
         sums = (membership(labels, n_known + 1) @ rows)[:n_known]
         fitted = cls(rows[kept].astype(np.float16), unit(sums))

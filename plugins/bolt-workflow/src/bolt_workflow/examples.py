@@ -19,7 +19,7 @@ MOST_CLASSES = 5_000
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Each input row is in `rows`, `unknown` or `unlabelled`, or is counted in `empty`."""
+    """A user's rows, each in `rows`, `unknown` or `unlabelled`, or counted in `empty`."""
 
     classes: tuple[str, ...] = ()
     rows: Labelled = field(default_factory=Labelled)

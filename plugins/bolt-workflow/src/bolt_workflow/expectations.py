@@ -39,7 +39,7 @@ class TradeOff:
 
 @dataclass(frozen=True)
 class Expectations:
-    """Shares from 0 to 1, or None where the examples or the method give no estimate.
+    """What to expect of a classifier, as shares from 0 to 1, or None where there is no estimate.
 
     `accuracy` is that of the nearest class, before any rejection. `unknown_recall` comes from
     hiding classes, and `marked_unknown_recall` from rows marked with the unknown label.

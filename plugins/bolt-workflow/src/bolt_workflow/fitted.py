@@ -38,12 +38,14 @@ class FittedMethod:
         false_reject: float | None,
         settings: Mapping[str, object] | None,
         seed: int,
+        more: Sequence[str] = (),
     ) -> Self:
+        """Fit a method, and keep the features of its training texts and of `more` texts."""
         language = detect_language(examples.rows.texts)
-        chosen = {**usual_settings(spec, examples, false_reject), **(settings or {})}
+        chosen = {**_usual_settings(spec, examples, false_reject), **(settings or {})}
         method = create_method(spec, encoder, chosen, language=language, seed=seed)
         data = examples.training_set(declared_access(spec, method), language)
-        shared = SharedFeatures.learn(method, data.texts)
+        shared = SharedFeatures.learn(method, data.texts, more)
         shared.fit(method, data)
         return cls(spec, method, shared, language)
 
@@ -70,8 +72,8 @@ class FittedMethod:
         return self.method.held_out if isinstance(self.method, CalibratedMethod) else None
 
 
-def usual_settings(
-    spec: MethodSpec, examples: Examples, false_reject: float | None = None
+def _usual_settings(
+    spec: MethodSpec, examples: Examples, false_reject: float | None
 ) -> dict[str, object]:
     """The settings that the workflow gives a method, unless the user sets them."""
     if spec.task != "ostc":

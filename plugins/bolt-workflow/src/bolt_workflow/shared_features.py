@@ -62,7 +62,7 @@ class SharedFeatures:
     def embed(self, method: AnyMethod, texts: Sequence[str]) -> Floats:
         if self._serves(method):
             return method.embed_features(self.of(texts))
-        return method.embed(texts)
+        return method.embed_texts(texts)
 
     def _serves(self, method: AnyMethod) -> TypeGuard[AnyFeatureMethod]:
         return isinstance(method, FeatureMethod) and type(self.features) is method.feature_type

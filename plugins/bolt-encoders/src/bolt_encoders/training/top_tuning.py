@@ -35,7 +35,7 @@ _ROWS_FOR_A_MEAN = 32
 
 
 class TopTuner:
-    """Tunes on the first `count` of `texts`: as many as the settings' `tokens` allow."""
+    """A trainer of an encoder's top blocks, on the first `count` texts that `tokens` allows."""
 
     def __init__(self, base: AnyEncoder, settings: TopTuningSettings, texts: Sequence[str]) -> None:
         self.settings = settings
@@ -73,7 +73,7 @@ class TopTuner:
         batches: Callable[[np.random.Generator], list[Ints]],
         loss: Callable[[Ints, np.random.Generator], Tensor],
     ) -> TunedEncoder:
-        """`loss` takes a batch's rows, and a generator that a resumed run finds unchanged."""
+        """Tune. `loss` takes a batch's rows, and a generator that a resumed run finds unchanged."""
         settings = self.settings
         updates = ceil(len(batches(np.random.default_rng(0))) / settings.accumulate)
         plan = Plan(

@@ -36,7 +36,7 @@ def as_transformer(encoder: AnyEncoder) -> TransformerEncoder:
 
 
 class TunedEncoder(TransformerEncoder):
-    """`base` with a `tuning`. `changes` are to its settings, such as `cache=False`.
+    """The encoder `base` with a `tuning`. `changes` are to its settings, such as `cache=False`.
 
     `usual_length` is a method's token limit, which holds unless the user has set one.
     """
@@ -89,7 +89,7 @@ class TunesEncoder(Method[S, P]):
 
 
 class TorchEncoder(TunedEncoder):
-    """Is never exported: for a model too large for that, or one that is read token by token."""
+    """A tuned encoder that runs in torch: too large to export, or read token by token."""
 
     @cached_property
     def precision(self) -> str:

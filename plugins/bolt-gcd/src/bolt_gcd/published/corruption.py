@@ -16,7 +16,7 @@ _SELECTED, _MASKED, _RANDOMISED = 0.15, 0.8, 0.1
 
 @dataclass(frozen=True, eq=False)
 class Corruption:
-    """`ordinary` lists the token ids that may be changed, and that may take another's place."""
+    """Random changes to tokens. Only `ordinary` ids are changed, or take the place of others."""
 
     ordinary: Ints
     is_ordinary: Flags

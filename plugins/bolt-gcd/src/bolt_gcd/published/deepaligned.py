@@ -18,7 +18,7 @@ _MOST_SILHOUETTE_ROWS = 5_000
 
 
 def silhouette(features: Floats, clusters: Ints) -> float:
-    """It compares all pairs, so many rows are thinned. Where it is undefined, it is 0."""
+    """The silhouette score of a sample of the rows, or 0 where it is undefined."""
     step = -(-len(features) // _MOST_SILHOUETTE_ROWS)
     features, clusters = features[::step], clusters[::step]
     is_defined = 1 < len(np.unique(clusters)) < len(clusters)

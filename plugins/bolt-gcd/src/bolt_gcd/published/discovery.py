@@ -54,7 +54,7 @@ class Discovery:
 
     @cached_property
     def labels(self) -> Ints:
-        """`NONE` for an unlabelled row."""
+        """Each row's label, or `NONE` for an unlabelled row."""
         return np.concatenate([self.data.train.labels, np.full(len(self.data.unlabelled), NONE)])
 
     @cached_property

@@ -20,7 +20,7 @@ class _FixedLength(nn.Module):
 
 @dataclass(frozen=True)
 class Feature:
-    """With `dense`, a new tanh layer follows the readout."""
+    """The way to read a text's feature. With `dense`, a new tanh layer follows the readout."""
 
     readout: Readout = "cls"
     dense: bool = False

@@ -29,7 +29,7 @@ _USUAL_TOKENS = 128
 
 
 class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
-    """As it stands, this is `pretrained-kmeans`. A paper's method adds `learn`."""
+    """The method `pretrained-kmeans`, to which a paper's method adds `learn`."""
 
     feature: ClassVar[Feature] = Feature()
     language_model: ClassVar[LanguageModel] = "labelled-epochs"
@@ -97,7 +97,7 @@ class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
         self._head = nn.Sequential(layer, projection).eval()
         self.head_ = as_weights(self._head.state_dict())
         if centres is None:
-            centres = run.cluster(self.embed(run.texts)).centres
+            centres = run.cluster(self.embed_texts(run.texts)).centres
         # First tokens' vectors can lie so close together that float32 would choose by rounding.
         self.centres_ = centres.astype(np.float64)
         self.known_ = np.where(np.arange(run.count) < data.n_known, np.arange(run.count), NONE)
@@ -105,7 +105,7 @@ class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
         if given_count is None:
             self.details["estimated-classes"] = run.count
 
-    def embed(self, texts: Sequence[str]) -> Floats:
+    def embed_texts(self, texts: Sequence[str]) -> Floats:
         if not len(texts):
             return self.centres_[:0]
         return infer(self._head, self.encoder.encode(texts), device_for(self.encoder))[0]

@@ -23,7 +23,7 @@ _QUORUM_GROWTH = 0.75
 
 
 class LayerHeads(nn.Module):
-    """Returns features as (text, layer, width), and logits as (text, layer, class)."""
+    """A classifier for each layer. Its features and logits are (text, layer, column)."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()

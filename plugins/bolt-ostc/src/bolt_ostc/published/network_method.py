@@ -24,7 +24,7 @@ N = TypeVar("N", bound=nn.Module)
 
 @dataclass(frozen=True)
 class Shape:
-    """`width` is that of the network's input, for each of `layers` if it reads several."""
+    """The size of a network: its input's `width` for each of `layers`, and its classes."""
 
     width: int
     classes: int
@@ -37,7 +37,7 @@ def require_two_classes(data: TrainingSet) -> None:
 
 
 class NetworkMethod(OstcMethod[S], Generic[S, N]):
-    """`network` returns features and logits. By default it reads the encoder's vectors."""
+    """A method whose `network` gives features and logits, by default from the encoder's vectors."""
 
     shape_: Shape
     weights_: Weights

@@ -11,7 +11,7 @@ from bolt_ostc.published.network_method import N, NetworkMethod, S
 
 
 class TuningMethod(NetworkMethod[S, N], TunesEncoder[S, OpenSetPrediction]):
-    """`network` is the head. After `adopt`, the encoder is the fine-tuned transformer."""
+    """A method that fine-tunes its transformer under a head, which is its `network`."""
 
     def trainable(
         self, readout: Readout, max_length: int, trains: int | Literal["blocks", "all"]

@@ -17,7 +17,7 @@ _RANDOM_WIDTH = 300
 
 
 class WordMethod(NetworkMethod[S, N]):
-    """`network` reads `self.embed`: word vectors, or a transformer's frozen token vectors."""
+    """A method whose `network` reads word vectors, or a transformer's frozen token vectors."""
 
     max_length: ClassVar[int]
     least_word_count: ClassVar[int] = 1

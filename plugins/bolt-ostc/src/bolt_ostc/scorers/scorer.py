@@ -21,7 +21,7 @@ class Outputs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """At most one part is fitted. Each has a field of its own type, so that it can be loaded."""
+    """A fitted score. Each kind has a field of its own type, so that it can be loaded."""
 
     name: ScoreName
     lof: LocalOutlierFactor | None = None

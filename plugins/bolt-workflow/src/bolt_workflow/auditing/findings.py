@@ -29,7 +29,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Audit:
-    """`rows` counts the rows of each part; a single table is the part "all"."""
+    """The findings of an audit, and the `rows` of each part. A single table is the part "all"."""
 
     name: str
     rows: dict[str, int]

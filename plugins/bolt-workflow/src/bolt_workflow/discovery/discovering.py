@@ -10,11 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bolt_core.access import Access
 from bolt_core.building import checked_seed, create_method, declared_access, method_spec
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
-from bolt_core.method import AnyMethod
 from bolt_core.predictions import NONE
 from bolt_core.specs import MethodSpec
 from bolt_datasets import TableSource, TextColumn, detect_language, open_table
@@ -27,7 +25,6 @@ from bolt_workflow.discovery.survey import survey
 from bolt_workflow.discovery.tracking import History, topics_of
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.examples import Examples, read_examples
-from bolt_workflow.fitted import FittedMethod, usual_settings
 from bolt_workflow.nonsense import all_have_letters, says_nothing
 from bolt_workflow.shared_features import SharedFeatures
 
@@ -112,8 +109,12 @@ def discover(
     most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
     pool = replace(examples, unlabelled=tuple(sample))
     training = pool.training_set(declared_access(spec, clusterer), language, classes, most)
-    earlier_texts = [text for topic in history.topics for text in topic.texts] if history else []
-    shared, classifier = _features_and_classifier(clusterer, pool, earlier_texts)
+    more = sample + [text for topic in (history.topics if history else ()) for text in topic.texts]
+    classifier = None
+    if examples.classes:
+        ostc, own_encoder = method_spec(fitted.DEFAULT_METHOD), copy(clusterer.encoder)
+        classifier = fitted.FittedMethod.fit(ostc, examples, own_encoder, None, None, seed, more)
+    shared = classifier.shared if classifier else SharedFeatures.learn(clusterer, sample, more)
     shared.fit(clusterer, training)
     surveyed = survey(traffic, examples, shared, clusterer, classifier)
     sorting = sort_traffic(
@@ -155,20 +156,6 @@ def discover(
     if folder is not None:
         discovery.save(folder)
     return discovery
-
-
-def _features_and_classifier(
-    clusterer: AnyMethod, pool: Examples, more: list[str]
-) -> tuple[SharedFeatures, FittedMethod | None]:
-    """The features of the `pool` and of `more` texts, and a classifier of any known classes."""
-    texts = pool.training_set([Access.UNLABELLED], clusterer.encoder.language).texts
-    if not pool.classes:
-        return SharedFeatures.learn(clusterer, texts, more), None
-    spec, encoder = method_spec(fitted.DEFAULT_METHOD), copy(clusterer.encoder)
-    method = create_method(spec, encoder, usual_settings(spec, pool), seed=clusterer.seed)
-    shared = SharedFeatures.learn(method, texts, [*pool.unknown, *more])
-    shared.fit(method, pool.training_set(declared_access(spec, method), encoder.language))
-    return shared, FittedMethod(spec, method, shared, encoder.language)
 
 
 def _split_settings(

@@ -88,7 +88,7 @@ def survey(
 def _evidence(
     traffic: Traffic, examples: Examples, classifier: FittedMethod, label: Ints, score: Floats
 ) -> Evidence:
-    """`label` and `score` come with the answers for the texts outside the sample."""
+    """The evidence, given the classifier's `label` and `score` for texts outside the sample."""
     shared, encoder = classifier.shared, classifier.method.encoder
 
     def encode(texts: Sequence[str]) -> Floats:
