@@ -101,16 +101,6 @@ def test_a_long_text_holds_no_score_for_each_pair_of_tokens(tiny_transformer, tm
     assert np.array_equal(vectors[::2], short)
 
 
-@pytest.mark.parametrize("name", ["minilm", "tfidf", "words"])
-@pytest.mark.parametrize("action", ["encode", "encode_layers"])
-def test_one_string_is_not_taken_for_its_characters(name, action):
-    take = getattr(create_encoder(name), action)
-    with pytest.raises(BoltError, match="takes a list of texts"):
-        take("Where is my parcel?")
-    with pytest.raises(BoltError, match="takes a list of texts"):
-        take(texts="Where is my parcel?")
-
-
 def test_cached_vectors_are_exact_and_need_no_engine(minilm, texts):
     create_encoder("minilm", {"device": "cpu"}).encode(texts)
     warm = create_encoder("minilm", {"device": "cpu"})

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 from bolt_core import state
 from bolt_core.arrays import Floats, Ints
 from bolt_core.calibration import Calibration
-from bolt_core.encoder import AnyEncoder, S
+from bolt_core.encoder import AnyEncoder, S, refuse_one_string
 from bolt_core.errors import BoltError
 from bolt_core.predictions import ClusterPrediction, OpenSetPrediction, Outcome, P
 from bolt_core.training_set import TrainingSet
@@ -28,6 +28,10 @@ class Method(ABC, Generic[S, P]):
     trains: ClassVar[bool] = True
     #: The format of the model folder that `load` reads.
     model_format = MODEL_FORMAT
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        refuse_one_string(cls, "predict", "recluster", "embed_texts", "features", "learn_features")
 
     def __init__(self, settings: S, encoder: AnyEncoder, seed: int = 0) -> None:
         self.settings = settings
