@@ -18,6 +18,7 @@ from bolt_encoders.versions import library_versions, source_digest
 # Enough characters for a token, nearly always; the rare text that needs more is read again.
 _CHARACTERS_A_TOKEN = 6
 _USUAL_MAX_LENGTH = 512
+_NORMALISING = {"do_lower_case": "lowercase", "strip_accents": "strip_accents"}
 
 
 class TextTokenizer:
@@ -75,8 +76,9 @@ def _prepare(source: ModelSource, folder: Path) -> None:
             options = source.read_json("tokenizer_config.json")
             longest, pad_id = options.get("model_max_length"), config.get("pad_token_id")
             # Where the two files disagree, transformers follows the options.
-            if isinstance(backend.normalizer, BertNormalizer) and "do_lower_case" in options:
-                backend.normalizer.lowercase = options["do_lower_case"]
+            if isinstance(backend.normalizer, BertNormalizer):
+                for option in options.keys() & _NORMALISING:
+                    setattr(backend.normalizer, _NORMALISING[option], options[option])
         else:
             require_torch(source.location)
             from transformers import AutoConfig, AutoTokenizer
