@@ -31,7 +31,7 @@ def test_the_default_methods_run_from_an_empty_cache(empty_cache):
 def test_a_gpu_without_torch_is_left_alone_unless_it_is_asked_for(no_torch, monkeypatch):
     monkeypatch.setattr("shutil.which", lambda name: name)
     assert hardware.choose_device() == "cpu"
-    with pytest.raises(BoltError, match=r"A GPU needs PyTorch.*\[train\]"):
+    with pytest.raises(BoltError, match=r"A GPU needs the extra.*\[train\]"):
         hardware.choose_device("cuda")
 
 
@@ -39,7 +39,7 @@ def test_another_architecture_names_the_extra(tiny_transformer, empty_cache, req
     folder = tiny_transformer("roberta")
     request.getfixturevalue("no_torch")
     for name, settings in (folder, {}), ("words", {"model": "minilm"}):
-        with pytest.raises(BoltError, match=r"needs PyTorch.*\[train\]"):
+        with pytest.raises(BoltError, match=r"needs the extra.*\[train\]"):
             create_encoder(name, settings).encode(["hello"])
 
 

@@ -102,6 +102,7 @@ def check_serving(programs, options):
 def check_wheels(folder):
     """Every dependency has a wheel for each platform, so no user needs a compiler."""
     wanted = "bolt-workflow[serve]\nbolt-llm\nbolt-biencoder\nbolt-report\nbolt-core[dask]\n"
+    wanted += "bolt-datasets[parquet]\n"
     # The oldest macOS that PyTorch and ONNX Runtime still build for.
     environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "14.0"}
     for python, platform in product(PYTHONS, PLATFORMS):

@@ -5,6 +5,7 @@ import tomllib
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, get_args
 
@@ -143,6 +144,12 @@ def distributions() -> dict[str, dict[str, list[str]]]:
 
 def install_advice(*extras: str) -> str:
     return f"In a BOLT checkout, run: pip install '.[{','.join(extras)}]'"
+
+
+def require_extra(extra: str, user: str, *modules: str) -> None:
+    """Refuse `user`, a feature, unless the modules that `extra` brings are installed."""
+    if not all(map(find_spec, modules)):
+        raise BoltError(f"{user} needs the extra `{extra}`. {install_advice(extra)}")
 
 
 @cache

@@ -4,6 +4,7 @@ import re
 from itertools import islice
 
 from bolt_core.errors import BoltError
+from bolt_core.registry import require_extra
 from bolt_datasets.columns import Role
 from bolt_datasets.reading.delimited import best_reading
 from bolt_datasets.reading.grid import Grid
@@ -29,6 +30,7 @@ _JSON_OPENING = re.compile(r'\{\s*"|\[\s*(\{|"|\]\s*$)')
 def file_grid(source: Source, text: Role) -> Grid:
     opening = source.first_bytes(_OPENING_BYTES)
     if opening.startswith(b"PAR1") or source.suffix in _PARQUET:
+        require_extra("parquet", "Parquet", "pyarrow")
         from bolt_datasets.reading.parquet import parquet_grid
 
         return parquet_grid(source)

@@ -10,6 +10,7 @@ from typing import Any
 from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError
 from bolt_core.outputs import Inputs, check_file
+from bolt_core.registry import require_extra
 from bolt_datasets.columns import Columns
 from bolt_datasets.writing.text_files import DelimitedRows, standard_output
 
@@ -57,6 +58,8 @@ def table_writer(
     suffix = target.suffix.lower()
     if suffix not in _FORMATS:
         raise BoltError(f"Cannot write {target}: end its name in one of {', '.join(_FORMATS)}.")
+    if suffix == ".parquet":
+        require_extra("parquet", "Parquet", "pyarrow")
     open_format: Callable[[Path, str], AbstractContextManager[Append]]
     open_format = resolve_name(f"{__package__}.{_FORMATS[suffix]}")
     with atomic_path(target) as draft, open_format(draft, suffix) as append:

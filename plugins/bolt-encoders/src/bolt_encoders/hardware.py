@@ -7,19 +7,17 @@ import sys
 from importlib.util import find_spec
 
 from bolt_core.errors import BoltError
+from bolt_core.registry import require_extra
+
+_TRAINING_LIBRARIES = ("torch", "transformers", "onnxscript")
 
 
 def has_torch() -> bool:
-    """Whether the libraries of the extra `train` are installed."""
-    return all(map(find_spec, ("torch", "transformers", "onnxscript")))
+    return all(map(find_spec, _TRAINING_LIBRARIES))
 
 
 def require_torch(user: str) -> None:
-    if not has_torch():
-        raise BoltError(
-            f"{user} needs PyTorch, which comes with the extra `train`. "
-            "In a BOLT checkout, run: pip install '.[train]'"
-        )
+    require_extra("train", user, *_TRAINING_LIBRARIES)
 
 
 def choose_device(wanted: str = "auto") -> str:
