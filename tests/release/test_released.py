@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from bolt_core import BoltError
 from bolt_core.benchmark.store import Store
 from bolt_core.building import method_spec
 from bolt_core.runner import measure
@@ -105,3 +106,13 @@ def test_released_results_are_reported_and_their_predictions_give_their_metrics(
     for record in made.records:
         again = measure(method_spec(record["method"]), Store(released / "runs").outcome(record))
         assert {name: again[name] for name in record["metrics"]} == pytest.approx(record["metrics"])
+
+
+def test_a_released_model_lacks_a_confidence_and_reads_no_title(released, caplog):
+    rows = [{"subject": "Refund my order", **row} for row in rows_of(released / "inbox.csv")]
+    answers = predict(released / "model-tfidf", rows * 30)[: len(rows)]
+    assert_same_answers(answers, rows_of(released / "predicted-tfidf.csv"), FP32)
+    assert {row["confidence"] for row in answers} == {None}
+    assert caplog.text.count("has no confidence") == 1
+    with pytest.raises(BoltError, match="--min-confidence does not apply"):
+        predict(released / "model-tfidf", rows, min_confidence=0.5)

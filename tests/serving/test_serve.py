@@ -63,7 +63,15 @@ def test_concurrent_clients_get_what_predict_gives(model, url, http):
         ([b'{"texts": ["', b"a" * 20_000, b'"]}'], {}, 413),
         ({"texts": "one"}, {}, 422),
         ({"texts": [None]}, {}, 422),
-        ({"texts": ["a"], "top_k": 3}, {}, 422),
+        ({"texts": ["a"], "topk": 3}, {}, 422),
+        ({"texts": ["a"], "top_k": 0}, {}, 422),
+        ({"texts": ["a"], "top_k": True}, {}, 422),
+        ({"texts": ["a"], "false_reject": 1}, {}, 422),
+        (b'{"texts": ["a"], "false_reject": NaN}', {}, 422),
+        ({"texts": ["a"], "min_confidence": 90}, {}, 422),
+        ({"texts": ["a"] * 25, "explain": True}, {}, 200),
+        ({"texts": ["a"] * 26, "explain": True}, {}, 413),
+        ({"texts": ["a"] * 26, "top_k": 10**9}, {}, 413),
         ({"texts": ["a"], "\ud83d": 3}, {}, 422),
         (b"{not json", {}, 422),
         ({"texts": ["a"]}, {"Content-Type": "text/plain"}, 415),
@@ -76,8 +84,28 @@ def test_limits_and_refusals(url, http, body, headers, status):
 
 
 def test_an_option_that_it_lacks_is_not_ignored(url, http):
-    assert "top_k" in http(f"{url}/predict", {"texts": [], "top_k": 3})[1]
+    assert "topk" in http(f"{url}/predict", {"texts": [], "topk": 3})[1]
     assert http(f"{url}/predict?top_k=3", {"texts": []})[0] == 422
+
+
+def test_requests_set_their_own_options_over_the_server_s(model, bolt_server, http, tmp_path):
+    labelled = tmp_path / "labelled.jsonl"
+    rows = zip(DEMO.train.texts, DEMO.train.labels, strict=True)
+    labelled.write_text("\n".join(json.dumps({"text": t, "label": label}) for t, label in rows))
+    texts, defaults = (
+        [*DEMO.test.texts[:6], "", "我的快递 \ud83d"],
+        {"false_reject": 0.6, "top_k": 2},
+    )
+    asked = [{}, {"false_reject": 0}, {"top_k": 1}, {"explain": True}] * 2
+    flags = ["--false-reject=0.6", "--top-k=2", "--labeled", labelled]
+    with bolt_server("serve", model, *flags) as server, ThreadPoolExecutor(8) as clients:
+        bodies = [{"texts": texts, **own} for own in asked]
+        answers = list(clients.map(http, [f"{server.url}/predict"] * 8, bodies))
+    for own, (_, answer) in zip(asked, answers, strict=True):
+        examples = labelled if "explain" in own else None
+        expected = predict(model, texts, **defaults | own, labeled=examples)
+        assert json.loads(answer)["predictions"] == [pytest.approx(r, abs=2e-4) for r in expected]
+    assert len({answer for _, answer in answers[:4]}) == 4
 
 
 def test_health_and_openapi(url, http):
@@ -119,7 +147,9 @@ def test_a_token_a_clean_stop_and_no_trace_of_the_text(model, bolt_server, http)
                     http(f"{server.url}/health")
             client.sendall(body)
             assert b'"predictions"' in client.makefile("rb").read()
-        assert (server.communicate(), server.returncode) == (("", ""), 0)
+        printed, logged = server.communicate()
+        assert (printed, server.returncode) == ("", 0)
+        assert all("has no confidence" in line for line in logged.splitlines())
     assert cached() == before
 
 
@@ -143,9 +173,9 @@ def test_what_arrives_meanwhile_is_batched_and_a_failure_passes():
 
     async def clients():
         batcher = Batcher(answer, batch=3)
-        first = asyncio.create_task(batcher(["0"]))
+        first = asyncio.create_task(batcher(["0"], 1))
         await asyncio.sleep(0.01)
-        others = [asyncio.create_task(batcher([*texts])) for texts in ("1", "24", "5")]
+        others = [asyncio.create_task(batcher([*texts], len(texts))) for texts in ("1", "24", "5")]
         await asyncio.sleep(0)
         release.set()
         return await asyncio.gather(first, *others, return_exceptions=True), batcher.queued

@@ -63,6 +63,8 @@ def test_a_new_process_with_no_cached_vectors_agrees(
         "is_unknown",
         "nearest",
         "score",
+        "confidence",
+        "reason",
     ]
     assert [row["id"] for row in written] == [row[0] for row in rows]
     assert {row["input_score"] for row in written} == {"'=1+1"}

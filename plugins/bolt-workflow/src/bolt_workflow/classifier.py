@@ -1,17 +1,27 @@
 """A fitted open-set classifier that speaks in the user's own labels."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from bolt_core.calibration import Calibration
 from bolt_core.errors import BoltError
 from bolt_core.method import CalibratedMethod
 from bolt_core.model_folder import SavedModel, load_model, save_model
 from bolt_core.predictions import OpenSetPrediction
+from bolt_datasets import Table, TableSource, TextColumn
+from bolt_workflow.explaining import ExampleIndex, deciding_words
 from bolt_workflow.nonsense import says_nothing
+from bolt_workflow.rejection import UNLIKE, UNREADABLE, Thresholds, rounded
+from bolt_workflow.text_columns import open_like
+
+logger = logging.getLogger("bolt")
 
 
 class Classifier:
@@ -19,6 +29,7 @@ class Classifier:
 
     def __init__(self, model: SavedModel) -> None:
         self.model = model
+        self._has_noted_no_confidence = False
 
     @classmethod
     def load(
@@ -32,6 +43,16 @@ class Classifier:
     def save(self, folder: str | PathLike[str]) -> None:
         save_model(self.model, Path(folder).expanduser())
 
+    def with_notes(self, **notes: Any) -> Self:
+        return type(self)(replace(self.model, notes={**self.model.notes, **notes}))
+
+    def at(self, false_reject: float | None = None, min_confidence: float | None = None) -> Self:
+        """The same model under other thresholds, with no refit. None keeps a threshold."""
+        if false_reject is None and min_confidence is None:
+            return self
+        thresholds = self.checked(false_reject=false_reject, min_confidence=min_confidence)
+        return self.with_notes(thresholds=asdict(thresholds))
+
     @property
     def classes(self) -> list[str]:
         return list(self.model.classes)
@@ -41,47 +62,127 @@ class Classifier:
         """What `bolt fit` printed: the fields of `Expectations`."""
         return dict(self.model.notes["expectations"])
 
-    def decide(self, texts: Sequence[str]) -> OpenSetPrediction:
-        """The method's prediction, in class ids, with texts that say nothing rejected too."""
-        answer: OpenSetPrediction = self.model.method.predict(texts)
-        is_nonsense = says_nothing(texts, self.model.notes["nonsense"]["needs_letters"])
-        score, method = answer.score, self.model.method
-        if isinstance(method, CalibratedMethod):
-            highest = method.calibration_.known_scores.max()
-            score = np.where(is_nonsense, np.maximum(score, highest), score)
-        return OpenSetPrediction(
-            answer.nearest, answer.is_unknown | is_nonsense, score, answer.class_scores
-        )
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(**self.model.notes.get("thresholds", {}))
 
-    def columns(self, texts: Sequence[str], top_k: int = 1) -> dict[str, list[Any]]:
-        """`prediction`, `is_unknown`, `nearest` and `score`, then `nearest_2` and so on."""
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns that it was fitted on, or none if the model does not record them."""
+        return list(self.model.notes.get("text_columns", []))
+
+    def open(self, data: TableSource, text_column: TextColumn = None, **options: Any) -> Table:
+        """A table, read as the one that the model was fitted on."""
+        return open_like(self.text_columns, data, text_column, **options)
+
+    def index(
+        self, labeled: TableSource, text_column: TextColumn = None, label_column: str | None = None
+    ) -> ExampleIndex:
+        """Labelled rows, among which `columns` can find the nearest."""
+        table = self.open(labeled, text_column, label_column=label_column, labels="required")
+        return ExampleIndex.of(self.model.method, table)
+
+    def checked(
+        self, top_k: int = 1, false_reject: float | None = None, min_confidence: float | None = None
+    ) -> Thresholds:
+        """The thresholds that these options give. What the model cannot do is refused."""
+        thresholds, name = self.thresholds.overridden(false_reject, min_confidence), self._name
         if top_k < 1:
             raise BoltError(f"--top-k must be at least 1, not {top_k}.")
-        answer, gives = self.decide(texts), self.model.spec.gives
-        names = np.array(self.classes if "class" in gives else [None] * len(self.classes), object)
-        columns = {
-            "prediction": np.where(
-                answer.is_unknown, np.array(None), names[answer.nearest]
-            ).tolist(),
+        if top_k > 1 and self.sample_answer.class_scores is None:
+            raise BoltError(f"{name} does not rank classes. Leave out --top-k.")
+        if min_confidence is not None and self.sample_answer.confidence is None:
+            raise BoltError(f"--min-confidence does not apply. {self._no_confidence}")
+        if false_reject is not None:
+            if self._calibration is None:
+                raise BoltError(f"{name} draws its own boundary, so --false-reject does not apply.")
+            if self._calibration.fixed_threshold and self.expectations["false_reject"] is None:
+                raise BoltError("This model promises no rate, so --false-reject does not apply.")
+        return thresholds
+
+    @cached_property
+    def sample_answer(self) -> OpenSetPrediction:
+        """The method's answer to one text, which shows the optional fields that it fills."""
+        answer: OpenSetPrediction = self.model.method.predict(["hello"])
+        return answer
+
+    def decide(self, texts: Sequence[str]) -> OpenSetPrediction:
+        """The prediction under the model's thresholds, in class ids."""
+        return self.judge(texts, self.model.method.predict(texts), self.thresholds)[0]
+
+    def judge(
+        self, texts: Sequence[str], answer: OpenSetPrediction, thresholds: Thresholds
+    ) -> tuple[OpenSetPrediction, list[str | None]]:
+        """The method's `answer` under `thresholds`, and the reason for each rejection."""
+        is_unreadable = says_nothing(texts, self.model.notes["nonsense"]["needs_letters"])
+        return thresholds.apply(answer, is_unreadable, self._calibration)
+
+    def columns(
+        self,
+        texts: Sequence[str],
+        top_k: int = 1,
+        *,
+        false_reject: float | None = None,
+        min_confidence: float | None = None,
+        explain: bool = False,
+        examples: ExampleIndex | None = None,
+    ) -> dict[str, list[Any]]:
+        """The columns that `predict` adds. `examples` comes from `index`."""
+        thresholds, method = self.checked(top_k, false_reject, min_confidence), self.model.method
+        answer, reasons = self.judge(texts, method.predict(texts), thresholds)
+        columns = self.columns_of(answer, reasons)
+        if top_k > 1:
+            columns |= self._runners_up(answer, top_k)
+        if explain:
+            pairs = zip(texts, reasons, strict=True)
+            readable = ["" if reason == UNREADABLE else text for text, reason in pairs]
+            words = deciding_words(method, readable, [reason == UNLIKE for reason in reasons])
+            columns["explanation"] = [each or None for each in words]
+        return columns | (examples.columns(texts) if examples else {})
+
+    def columns_of(
+        self, answer: OpenSetPrediction, reasons: list[str | None]
+    ) -> dict[str, list[Any]]:
+        """`prediction`, `is_unknown`, `nearest`, `score`, `confidence` and `reason`."""
+        if answer.confidence is None and not self._has_noted_no_confidence:
+            self._has_noted_no_confidence = True
+            logger.warning("The column 'confidence' stays empty. %s", self._no_confidence)
+        nearest, empty = self._class_names[answer.nearest], [None] * len(reasons)
+        return {
+            "prediction": np.where(answer.is_unknown, np.array(None), nearest).tolist(),
             "is_unknown": answer.is_unknown.tolist(),
-            "nearest": names[answer.nearest].tolist(),
-            "score": _rounded(answer.score) if "score" in gives else [None] * len(texts),
+            "nearest": nearest.tolist(),
+            "score": rounded(answer.score).tolist() if "score" in self.model.spec.gives else empty,
+            "confidence": empty if answer.confidence is None else answer.confidence.tolist(),
+            "reason": reasons,
         }
-        if top_k == 1:
-            return columns
-        if answer.class_scores is None:
-            raise BoltError(f"{self.model.spec.name} does not rank classes. Leave out --top-k.")
-        others = answer.class_scores.copy()
-        others[np.arange(len(texts)), answer.nearest] = -np.inf
-        runners_up = np.argsort(-others, axis=1, kind="stable")[:, : min(top_k, len(names)) - 1]
-        for rank, ids in enumerate([answer.nearest, *runners_up.T], start=1):
+
+    def _runners_up(self, answer: OpenSetPrediction, top_k: int) -> dict[str, list[Any]]:
+        assert answer.class_scores is not None
+        others, rows = answer.class_scores.copy(), np.arange(len(answer.nearest))
+        others[rows, answer.nearest] = -np.inf
+        ranked = np.argsort(-others, axis=1, kind="stable")[:, : min(top_k, others.shape[1]) - 1]
+        columns = {}
+        for rank, ids in enumerate([answer.nearest, *ranked.T], start=1):
             suffix = f"_{rank}" if rank > 1 else ""
-            columns[f"nearest{suffix}"] = names[ids].tolist()
-            columns[f"support{suffix}"] = _rounded(answer.class_scores[np.arange(len(ids)), ids])
+            columns[f"nearest{suffix}"] = self._class_names[ids].tolist()
+            columns[f"support{suffix}"] = rounded(answer.class_scores[rows, ids]).tolist()
         return columns
 
+    @cached_property
+    def _class_names(self) -> np.ndarray:
+        gives_class = "class" in self.model.spec.gives
+        return np.array([name if gives_class else None for name in self.classes], dtype=object)
 
-def _rounded(values: np.ndarray) -> list[float]:
-    # Later digits are float noise, which would differ from one machine to the next.
-    rounded: list[float] = values.astype(float).round(4).tolist()
-    return rounded
+    @property
+    def _name(self) -> str:
+        return self.model.spec.name
+
+    @property
+    def _calibration(self) -> Calibration | None:
+        method = self.model.method
+        return method.calibration_ if isinstance(method, CalibratedMethod) else None
+
+    @property
+    def _no_confidence(self) -> str:
+        return f"This {self._name} model has no confidence. A new `bolt fit` without -m gives one."

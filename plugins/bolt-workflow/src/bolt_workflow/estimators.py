@@ -45,7 +45,9 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         unknown_label: Any = None,
         settings: Mapping[str, object] | None = None,
         random_state: Any = 0,
+        min_confidence: float | None = None,
     ) -> None:
+        self.min_confidence = min_confidence
         self.method = method
         self.encoder = encoder
         self.false_reject = false_reject
@@ -84,6 +86,19 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         labels = self._decide(X).label
         return _array([*self.classes_.tolist(), self.unknown_label_])[labels]
 
+    def predict_proba(self, X: Any) -> Any:
+        """The nearest class gets its `confidence`, and the other `classes_` share the rest."""
+        answer = self._decide(X)
+        if answer.confidence is None or answer.probabilities is None:
+            raise BoltError(f"{self.method} gives no probabilities. Use `decision_function`.")
+        nearest = np.arange(len(answer.nearest)), answer.nearest
+        # The chances of the other classes may all have underflowed to 0.
+        shares = np.maximum(answer.probabilities.astype(float), np.finfo(np.float32).tiny)
+        shares[nearest] = 0
+        shares *= ((1 - answer.confidence) / shares.sum(axis=1))[:, None]
+        shares[nearest] = answer.confidence
+        return shares
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of right answers. scikit-learn's own cannot compare labels of mixed types."""
         answers = self.predict(X).tolist()
@@ -103,7 +118,7 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
 
     def _decide(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self.classifier_.decide(_texts(X))
+        return self.classifier_.at(min_confidence=self.min_confidence).decide(_texts(X))
 
 
 class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore[misc]

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from bolt_core.access import Access
 from bolt_core.errors import BoltError
 from bolt_core.protocol import hold_out_dev
 from bolt_core.training_set import Labelled, TrainingSet
-from bolt_datasets import TableSource, TextColumn, check_unknown_label, open_table
+from bolt_datasets import Batch, Table, TableSource, TextColumn, check_unknown_label, open_table
 
 MOST_CLASSES = 5_000
 
@@ -27,6 +29,7 @@ class Examples:
     unlabelled: tuple[str, ...] = ()
     empty: int = 0
     path: Path | None = None
+    text_columns: tuple[str, ...] = ()
 
     def counts(self) -> dict[str, int]:
         return {
@@ -75,8 +78,10 @@ def read_examples(
     unknown_label: str | None = None,
 ) -> Examples:
     """Read a table with a label column, or texts with their `labels` beside them."""
+    given = None
     if labels is not None:
-        texts, labels = open_table(data, text_column=text_column).read().texts, list(labels)
+        given = open_table(data, text_column=text_column)
+        texts, labels = given.read().texts, list(labels)
         if len(texts) != len(labels):
             raise BoltError(f"Got {len(texts)} texts but {len(labels)} labels.")
         data, text_column, label_column = {"text": texts, "label": labels}, None, None
@@ -94,13 +99,38 @@ def read_examples(
         tuple(text for text, label in filled if not label),
         len(batch) - len(filled),
         table.path,
+        tuple((given or table).text_columns),
     )
+
+
+def labelled_rows(table: Table) -> Batch:
+    """The rows of a table that have both a text and a label."""
+    batch = table.read()
+    is_kept = [bool(text and label) for text, label in zip(batch.texts, batch.labels, strict=True)]
+    if not any(is_kept):
+        raise _no_examples(table.name, table.label_column)
+
+    def kept(values: list[Any]) -> list[Any]:
+        return list(compress(values, is_kept))
+
+    columns = {name: kept(values) for name, values in batch.columns.items()}
+    return Batch(columns, kept(batch.texts), kept(batch.labels), kept(batch.row_numbers))
+
+
+def paths_among(*sources: object) -> list[Path | None]:
+    """The inputs that are files or folders, with None for standard input."""
+    paths = [fspath(source) for source in sources if isinstance(source, str | PathLike)]
+    return [None if path == "-" else Path(path).expanduser() for path in paths]
+
+
+def _no_examples(source: str, column: str | None) -> BoltError:
+    return BoltError(f"{source} has no row with both a text and a label in '{column}'.")
 
 
 def _checked_classes(labels: Sequence[str], source: str, column: str | None) -> tuple[str, ...]:
     sizes = Counter(labels)
     if not sizes:
-        raise BoltError(f"{source} has no row with both a text and a label in '{column}'.")
+        raise _no_examples(source, column)
     if len(sizes) > MOST_CLASSES:
         raise BoltError(
             f"'{column}' in {source} has {len(sizes):,} different labels, and the limit is "

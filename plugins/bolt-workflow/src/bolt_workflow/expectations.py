@@ -1,12 +1,10 @@
 """What a fitted classifier can be expected to do, estimated from its own examples."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bolt_core.arrays import Ints
 from bolt_core.calibration import Calibration
 from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.progress import progress
@@ -14,21 +12,15 @@ from bolt_core.protocol import hold_out_dev
 from bolt_core.training_set import Labelled
 from bolt_encoders.vectors import rank_within
 from bolt_workflow.examples import Examples
+from bolt_workflow.figures import ClassFigures, Confusion, class_figures, confusions, share
 from bolt_workflow.fitted import FittedMethod
 
 _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2)
 _SHARE_HIDDEN = 0.2
 _MOST_ROWS_A_TURN = 3000
-_CONFUSIONS_KEPT = 5
+_CONFUSIONS_KEPT = _WEAKEST_CLASSES_KEPT = 5
 
 HeldOut = Outcome[OpenSetPrediction]
-
-
-@dataclass(frozen=True)
-class Confusion:
-    label: str
-    taken_for: str
-    rows: int
 
 
 @dataclass(frozen=True)
@@ -53,6 +45,8 @@ class Expectations:
     marked_unknown_recall: float | None
     trade_off: list[TradeOff]
     confusions: list[Confusion]
+    mean_class_accuracy: float | None
+    weakest_classes: list[ClassFigures]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +76,8 @@ def estimate(fitted: FittedMethod, examples: Examples, turns: int | None) -> Exp
     if not len(marked) and examples.unknown:
         marked = fitted.predict(examples.unknown).is_unknown
     rate, interval = _false_rejection(fitted, rejected)
+    named = [[examples.classes[id_] for id_ in ids if gives_class] for ids in (truth, nearest)]
+    by_class = sorted(class_figures(examples.classes, *named), key=lambda c: (c.recall, c.f1))
     return Expectations(
         held_out_rows=len(truth),
         accuracy=_share([truth == nearest]) if gives_class else None,
@@ -90,7 +86,9 @@ def estimate(fitted: FittedMethod, examples: Examples, turns: int | None) -> Exp
         unknown_recall=_share([turn.hidden.is_unknown for turn in done]),
         marked_unknown_recall=_share([marked]),
         trade_off=_trade_off(done),
-        confusions=_confusions(truth, nearest, examples.classes) if gives_class else [],
+        confusions=confusions(*named)[:_CONFUSIONS_KEPT],
+        mean_class_accuracy=share([each.recall for each in by_class]),
+        weakest_classes=[each for each in by_class[:_WEAKEST_CLASSES_KEPT] if each.recall < 1],
     )
 
 
@@ -154,12 +152,5 @@ def _trade_off(turns: list[_Turn]) -> list[TradeOff]:
     return [TradeOff(budget, recall) for budget, recall in recalls.items() if recall is not None]
 
 
-def _confusions(truth: Ints, nearest: Ints, classes: Sequence[str]) -> list[Confusion]:
-    mistakes = Counter((a, b) for a, b in zip(truth, nearest, strict=True) if a != b)
-    return [
-        Confusion(classes[a], classes[b], n) for (a, b), n in mistakes.most_common(_CONFUSIONS_KEPT)
-    ]
-
-
 def _share(flags: Sequence[np.ndarray]) -> float | None:
-    return round(float(np.concatenate(flags).mean()), 4) if sum(map(len, flags)) else None
+    return share(np.concatenate(flags)) if flags else None

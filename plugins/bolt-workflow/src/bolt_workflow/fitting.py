@@ -72,6 +72,7 @@ def as_classifier(fitted: FittedMethod, examples: Examples, turns: int | None = 
     """The fitted method with the user's class names, and what to expect of it."""
     notes = {
         "rows": examples.counts(),
+        "text_columns": list(examples.text_columns),
         "class_sizes": np.bincount(examples.rows.labels).tolist(),
         "expectations": asdict(estimate(fitted, examples, turns)),
         "nonsense": {"needs_letters": all_have_letters(examples.rows.texts)},

@@ -3,62 +3,72 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, overload
+from typing import Any, TypedDict, Unpack, overload
 
 from bolt_core.progress import progress
-from bolt_datasets import Table, TableSource, TextColumn, add_columns, open_table, table_writer
+from bolt_datasets import Table, TableSource, TextColumn, add_columns, table_writer
 from bolt_workflow.classifier import Classifier
+from bolt_workflow.examples import paths_among
 from bolt_workflow.records import as_records
 
 ModelLike = Classifier | str | PathLike[str]
 
+# An explanation takes dozens of predictions, and the progress bar should still move.
+_ROWS_A_BATCH, _EXPLAINED_ROWS_A_BATCH = 4096, 128
+
 
 @dataclass(frozen=True)
 class Written:
+    """How many rows `predict` wrote, and how many of them were rejected."""
+
     rows: int
     unknown: int
 
 
+class Options(TypedDict, total=False):
+    """The options of `predict`, which are those of the command."""
+
+    text_column: TextColumn
+    top_k: int
+    false_reject: float | None
+    min_confidence: float | None
+    explain: bool
+    labeled: TableSource | None
+    label_column: str | None
+
+
 @overload
 def predict(
-    model: ModelLike,
-    data: TableSource,
-    *,
-    out: None = None,
-    top_k: int = 1,
-    text_column: TextColumn = None,
+    model: ModelLike, data: TableSource, *, out: None = None, **options: Unpack[Options]
 ) -> Any: ...
 @overload
 def predict(
-    model: ModelLike,
-    data: TableSource,
-    *,
-    out: str | PathLike[str],
-    top_k: int = 1,
-    text_column: TextColumn = None,
+    model: ModelLike, data: TableSource, *, out: str | PathLike[str], **options: Unpack[Options]
 ) -> Written: ...
 def predict(
     model: ModelLike,
     data: TableSource,
     *,
     out: str | PathLike[str] | None = None,
-    top_k: int = 1,
-    text_column: TextColumn = None,
+    **options: Unpack[Options],
 ) -> Any:
-    """Add `prediction`, `is_unknown`, `nearest` and `score` to each row.
+    """Add `prediction`, `is_unknown`, `nearest`, `score`, `confidence` and `reason` to each row.
 
     With `out`, rows stream to that file. Otherwise they come back as a list of dicts, or as a
-    data frame if `data` is a pandas one.
+    data frame if `data` is a pandas one. `false_reject` and `min_confidence` move the model's
+    thresholds, `top_k` adds the next classes, `explain` the words that decided, and `labeled`
+    the nearest of those labelled rows as well.
     """
-    classifier = model if isinstance(model, Classifier) else Classifier.load(model)
+    classifier = as_model(model)
     if out is None and isinstance(data, list | tuple) and not data:
         return []
-    table = open_table(data, text_column=text_column)
+    table = classifier.open(data, options.pop("text_column", None))
+    batches = predicted_batches(classifier, table, **options)  # type: ignore[misc]
     if out is None:
-        return as_records(predicted_batches(classifier, table, top_k), like=data)
+        return as_records(batches, like=data)
     rows = unknown = 0
-    with table_writer(out, inputs=[table.path]) as writer:
-        for columns in predicted_batches(classifier, table, top_k):
+    with table_writer(out, inputs=[table.path, *paths_among(options.get("labeled"))]) as writer:
+        for columns in batches:
             writer.write(columns)
             rows += len(columns["is_unknown"])
             unknown += sum(columns["is_unknown"])
@@ -66,10 +76,28 @@ def predict(
 
 
 def predicted_batches(
-    classifier: Classifier, table: Table, top_k: int = 1
+    classifier: Classifier,
+    table: Table,
+    *,
+    top_k: int = 1,
+    false_reject: float | None = None,
+    min_confidence: float | None = None,
+    explain: bool = False,
+    labeled: TableSource | None = None,
+    label_column: str | None = None,
 ) -> Iterator[dict[str, list[Any]]]:
-    """The table's columns and ours, a few thousand rows at a time."""
+    """The table's columns and ours, a batch of rows at a time."""
+    classifier = classifier.at(false_reject, min_confidence)
+    examples = None
+    if labeled is not None:
+        like = classifier.with_notes(text_columns=classifier.text_columns or table.text_columns)
+        examples, explain = like.index(labeled, label_column=label_column), True
     with progress("Predicting") as advance:
-        for batch in table.batches():
-            yield add_columns(batch.columns, classifier.columns(batch.texts, top_k))
+        for batch in table.batches(_EXPLAINED_ROWS_A_BATCH if explain else _ROWS_A_BATCH):
+            added = classifier.columns(batch.texts, top_k, explain=explain, examples=examples)
+            yield add_columns(batch.columns, added)
             advance(len(batch))
+
+
+def as_model(model: ModelLike) -> Classifier:
+    return model if isinstance(model, Classifier) else Classifier.load(model)

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_table, printable
+from bolt_datasets.columns import listed
 from bolt_workflow import fitting
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.fitted import DEFAULT_FALSE_REJECT, DEFAULT_METHOD
@@ -55,6 +56,7 @@ def fit(
                 "method": model.spec.name,
                 "encoder": model.method.encoder.name,
                 "classes": classifier.classes,
+                "text_columns": classifier.text_columns,
                 "rows": model.notes["rows"],
                 **classifier.expectations,
             }
@@ -72,6 +74,7 @@ def _print_inputs(classifier: Classifier, out: str) -> None:
             f"{len(model.classes):,} classes from {rows['labelled']:,} labelled rows."
         )
     )
+    print(printable(f"The text was read from {listed(classifier.text_columns)}."))
     others = {
         "marked unknown": "unknown",
         "without a label": "unlabelled",
@@ -94,6 +97,11 @@ def _print_expectations(expected: dict[str, Any]) -> None:
             "accuracy",
             f"of the nearest class, on {expected['held_out_rows']:,} held-out rows",
         ),
+        (
+            "Mean over the classes",
+            "mean_class_accuracy",
+            "where a small class counts as much as a large",
+        ),
         ("Known texts rejected", "false_reject", f"95% interval {low:.1%} to {high:.1%}"),
         ("Unknown texts caught", "unknown_recall", "when your classes are hidden in turn"),
         ("Marked unknowns caught", "marked_unknown_recall", "of your own examples, held out"),
@@ -109,6 +117,10 @@ def _print_expectations(expected: dict[str, Any]) -> None:
             *(f"{point['unknown_recall']:.0%}" for point in trade_off),
         ]
         print_table(budgets, [recalls], "Other budgets")
+    if weakest := expected["weakest_classes"]:
+        print()
+        cells = [(each["label"], each["rows"], f"{each['recall']:.0%}") for each in weakest]
+        print_table(["class", "held-out rows", "right"], cells, "Weakest classes")
     if confusions := expected["confusions"]:
         print()
         print_table(

@@ -3,23 +3,23 @@
 import logging
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from bolt_core.cli import options
 from bolt_core.console import print_json_line
 from bolt_core.errors import BoltError
-from bolt_datasets import open_table
 from bolt_workflow import predicting
 from bolt_workflow.classifier import Classifier
+from bolt_workflow.cli import answering
 from bolt_workflow.records import as_records
 
 logger = logging.getLogger("bolt")
 
 
 def predict(
-    model: Annotated[str, Argument(help="A folder that `bolt fit` wrote.")],
+    model: answering.Model,
     file: Annotated[str | None, Argument(help="The texts, or - for standard input.")] = None,
     text: Annotated[
         list[str] | None, Option(help="A text, in place of a file. Repeatable.")
@@ -30,11 +30,16 @@ def predict(
             "--out", "-o", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file. Default: stdout."
         ),
     ] = None,
-    top_k: Annotated[int, Option(help="Also give the next nearest classes.")] = 1,
+    false_reject: answering.FalseReject = None,
+    min_confidence: answering.MinConfidence = None,
+    top_k: answering.TopK = 1,
+    explain: answering.Explain = False,
+    labeled: answering.Examples = None,
     text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
     json: options.Json = False,
 ) -> None:
-    """Add prediction, is_unknown, nearest and score to each row."""
+    """Add prediction, is_unknown, nearest, score, confidence and reason to each row."""
     if text and file:
         raise BoltError("Give a file or --text, not both.")
     if not text and not file and sys.stdin.isatty():
@@ -42,13 +47,22 @@ def predict(
     if file and " " in file and not Path(file).suffix and not Path(file).exists():
         raise BoltError(f"There is no file '{file}'. To classify that text, put --text before it.")
     data = text or file or "-"
+    asked: dict[str, Any] = {
+        "false_reject": false_reject,
+        "min_confidence": min_confidence,
+        "top_k": top_k,
+        "explain": explain,
+        "labeled": labeled,
+        "label_column": label_column,
+    }
     if json and out in (None, "-"):
-        table = open_table(data, text_column=text_column)
-        for columns in predicting.predicted_batches(Classifier.load(model), table, top_k):
+        classifier = Classifier.load(model)
+        table = classifier.open(data, text_column)
+        for columns in predicting.predicted_batches(classifier, table, **asked):
             for record in as_records([columns]):
                 print_json_line(record)
         return
-    written = predicting.predict(model, data, out=out or "-", top_k=top_k, text_column=text_column)
+    written = predicting.predict(model, data, out=out or "-", text_column=text_column, **asked)
     if json:
         print_json_line({"out": out, "rows": written.rows, "unknown": written.unknown})
     elif out not in (None, "-"):

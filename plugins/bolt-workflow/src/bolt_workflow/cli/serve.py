@@ -2,16 +2,17 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from bolt_core.cli import options
 from bolt_core.console import print_json_line
+from bolt_workflow.cli import answering
 from bolt_workflow.serving import server
 from bolt_workflow.serving.limits import Limits
 
 
 def serve(
-    model: Annotated[str, Argument(help="A folder that `bolt fit` wrote.")],
+    model: answering.Model,
     port: Annotated[int, Option(help="0 takes any free port.")] = server.DEFAULT_PORT,
     host: Annotated[str, Option(help="Any but loopback needs a token.")] = server.DEFAULT_HOST,
     token: Annotated[
@@ -20,6 +21,13 @@ def serve(
     max_body: Annotated[int, Option(help="Bytes in a request.")] = Limits.body_bytes,
     max_batch: Annotated[int, Option(help="Texts in a request.")] = Limits.batch,
     max_queue: Annotated[int, Option(help="Texts not yet answered.")] = Limits.queue,
+    false_reject: answering.FalseReject = None,
+    min_confidence: answering.MinConfidence = None,
+    top_k: answering.TopK = 1,
+    explain: answering.Explain = False,
+    labeled: answering.Examples = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
     json: options.Json = False,
 ) -> None:
     """Answer POST /predict, which takes {"texts": [...]}."""
@@ -38,5 +46,12 @@ def serve(
         max_body=max_body,
         max_batch=max_batch,
         max_queue=max_queue,
+        false_reject=false_reject,
+        min_confidence=min_confidence,
+        top_k=top_k,
+        explain=explain,
+        labeled=labeled,
+        text_column=text_column,
+        label_column=label_column,
         on_ready=announce,
     )

@@ -1,6 +1,5 @@
 """How each class fares before and after a promotion."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,9 +10,8 @@ from bolt_core.predictions import NONE
 from bolt_core.progress import progress
 from bolt_encoders.vectors import rank_within
 from bolt_workflow.examples import Examples
+from bolt_workflow.figures import Labels, class_figures
 from bolt_workflow.fitted import FittedMethod
-
-Labels = Sequence[str | None]
 
 _FOLDS = 5
 _ENOUGH_ROWS = 2_000
@@ -31,15 +29,11 @@ class Change:
 
 def changes(classes: Sequence[str], truth: Labels, before: Labels, after: Labels) -> list[Change]:
     """The greatest loss comes first. A class without rows is left out."""
-    sizes = Counter(truth)
-
-    def f1(predicted: Labels) -> dict[str, float]:
-        hits = Counter(a for a, b in zip(truth, predicted, strict=True) if a == b)
-        claims = Counter(predicted)
-        return {c: round(200 * hits[c] / (sizes[c] + claims[c]), 1) for c in classes if sizes[c]}
-
-    old, new = f1(before), f1(after)
-    found = [Change(label, sizes[label], old[label], new[label]) for label in old]
+    old, new = (class_figures(classes, truth, answers) for answers in (before, after))
+    found = [
+        Change(a.label, a.rows, round(100 * a.f1, 1), round(100 * b.f1, 1))
+        for a, b in zip(old, new, strict=True)
+    ]
     return sorted(found, key=lambda change: change.after - change.before)
 
 

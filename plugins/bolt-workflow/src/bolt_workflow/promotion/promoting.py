@@ -4,24 +4,27 @@ import json
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import compress
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from bolt_core.atomic import atomic_path
 from bolt_core.digest import checksum
 from bolt_core.errors import BoltError
 from bolt_core.model_folder import MANIFEST, check_replaceable
 from bolt_core.outputs import check_file
-from bolt_datasets import TableSource, TextColumn, open_table, table_writer
+from bolt_core.predictions import NONE
+from bolt_datasets import Batch, TableSource, TextColumn, open_table, table_writer
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.discovery.stored import StoredDiscovery
-from bolt_workflow.examples import Examples, read_examples
+from bolt_workflow.examples import Examples, labelled_rows, read_examples
+from bolt_workflow.figures import Labels
 from bolt_workflow.fitted import FittedMethod
 from bolt_workflow.fitting import as_classifier
 from bolt_workflow.promotion.comparing import Change, changes, cross_validated
 from bolt_workflow.promotion.training_file import TrainingFile
+from bolt_workflow.text_columns import open_like
 
 _TRAINING_CHECKSUM = "training_file_checksum"
 
@@ -58,10 +61,11 @@ def promote(
     target = Path(out).expanduser()
     kept = [Path(model).expanduser(), discovery.folder]
     check_replaceable(target, kept)
-    read = partial(open_table, text_column=text_column, label_column=label_column)
-    table = read(labeled, labels="required")
-    test_table = None if test is None else read(test, labels="required")
-    test_rows = None if test_table is None else test_table.read()
+    read: dict[str, Any] = {"label_column": label_column, "labels": "required"}
+    # A model that does not record its columns read no titles, and the next one should.
+    table = (old.open if old.text_columns else open_table)(labeled, text_column=text_column, **read)
+    test_table = None if test is None else open_like(table.text_columns, test, text_column, **read)
+    test_rows = None if test_table is None else labelled_rows(test_table)
     training_path = check_file(
         training_out or f"{target.resolve()}-training.csv",
         [*kept, target, table.path, (test_table or table).path],
@@ -77,6 +81,7 @@ def promote(
         with table_writer(draft) as writer:
             writer.write(rows.columns)
         after = read_examples(rows.texts, rows.labels, unknown_label=unknown_label)
+        after = replace(after, text_columns=tuple(table.text_columns))
         fitted = FittedMethod.fit(
             old.model.spec, after, copy(like.encoder), None, like.settings.as_dict(), like.seed
         )
@@ -85,11 +90,9 @@ def promote(
         if test_rows is None:
             compared = cross_validated(fitted, before, after, clustered)
         else:
-            texts = list(compress(test_rows.texts, test_rows.labels))
-            answers = [each.columns(texts)["prediction"] for each in (old, new)]
-            compared = changes(new.classes, list(filter(None, test_rows.labels)), *answers)
-        notes = {**new.model.notes, _TRAINING_CHECKSUM: checksum(draft)}
-        new = Classifier(replace(new.model, notes=notes))
+            answers = [_answers(each, test_rows, text_column) for each in (old, new)]
+            compared = changes(new.classes, test_rows.labels, *answers)
+        new = new.with_notes(**{_TRAINING_CHECKSUM: checksum(draft)})
         # The user may have edited the file during the fit.
         _check_unedited(training_path, target)
         new.save(target)
@@ -100,6 +103,12 @@ def promote(
         [change for change in compared if change.label in old.classes],
         [change for change in compared if change.label not in old.classes],
     )
+
+
+def _answers(classifier: Classifier, rows: Batch, text_column: TextColumn) -> Labels:
+    """A model's predictions for rows, of which it reads its own columns."""
+    texts, names = classifier.open(rows.columns, text_column).read().texts, classifier.classes
+    return [None if id_ == NONE else names[id_] for id_ in classifier.decide(texts).label]
 
 
 def _check_unedited(training: Path, model: Path) -> None:

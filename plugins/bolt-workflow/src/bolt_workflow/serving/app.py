@@ -2,6 +2,8 @@
 
 import json
 import logging
+import re
+from collections import defaultdict
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -9,51 +11,81 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field
 from starlette.responses import PlainTextResponse, Response
 
+from bolt_core.errors import BoltError
 from bolt_datasets.cells import plain_text, tidy
 from bolt_workflow.classifier import Classifier
+from bolt_workflow.explaining import ExampleIndex
 from bolt_workflow.records import as_records
 from bolt_workflow.serving.batcher import Answers, Batcher
-from bolt_workflow.serving.limits import Limits
+from bolt_workflow.serving.limits import Limits, request_cost
 from bolt_workflow.serving.metrics import CountRequests, Metrics
 from bolt_workflow.web.guard import refusal
 from bolt_workflow.web.hosting import guarded_app
 
 logger = logging.getLogger("bolt")
 
+_OPTION = re.compile(r"--([\w-]+)")
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"description": "The bearer token is missing or wrong."},
     413: {"description": "The body is too large, or holds too many texts."},
-    422: {"description": "The body is not an object whose one field is a list of texts."},
+    422: {"description": "The body has the wrong shape, or an option that the model cannot serve."},
     503: {"description": "The queue is full. Try again after Retry-After seconds."},
 }
 
 
-class Texts(BaseModel, extra="forbid"):
+class Asked(BaseModel, extra="forbid", strict=True, frozen=True):
+    """The options of a request. One that is left out has the server's value."""
+
+    false_reject: float | None = Field(None, description="The share of known texts to reject.")
+    min_confidence: float | None = Field(None, description="Rejects what is less certain.")
+    top_k: int | None = Field(None, description="Adds support, nearest_2, support_2 and so on.")
+    explain: bool | None = Field(None, description="Adds explanation, and any nearest examples.")
+
+
+class Texts(Asked, frozen=True):
     texts: list[str] = Field(fail_fast=True)
 
 
-class Prediction(BaseModel):
+class Prediction(BaseModel, extra="allow"):
     text: str
     prediction: str | None = Field(description="The class, or null for an unknown text.")
     is_unknown: bool
     nearest: str | None = Field(description="The nearest known class.")
     score: float | None = Field(description="Higher means more unknown.")
+    confidence: float | None = Field(description="The chance that `nearest` is right.")
+    reason: str | None = Field(description="Why the text was rejected, or null.")
 
 
 class Predictions(BaseModel):
     predictions: list[Prediction]
 
 
-def prediction_app(classifier: Classifier, limits: Limits, token: str | None) -> FastAPI:
+def prediction_app(
+    classifier: Classifier,
+    limits: Limits,
+    token: str | None,
+    defaults: Asked,
+    examples: ExampleIndex | None,
+) -> FastAPI:
     metrics = Metrics()
     app = guarded_app("bolt serve", token, {"/health"}, limits.body_bytes)
     app.add_middleware(CountRequests, metrics=metrics)
 
-    def answer(texts: list[str]) -> Answers:
-        columns = classifier.columns([plain_text(tidy(text)) for text in texts])
-        metrics.count_batch(columns["is_unknown"])
-        records: Answers = as_records([{"text": texts, **columns}])
-        return records
+    def answer(items: list[tuple[Asked, str]]) -> Answers:
+        """The model is called once for each set of options."""
+        texts_of = defaultdict(list)
+        for asked, text in items:
+            texts_of[asked].append(text)
+        answers = {}
+        for asked, texts in texts_of.items():
+            columns = classifier.columns(
+                [plain_text(tidy(text)) for text in texts],
+                examples=examples if asked.explain else None,
+                **dict(asked),
+            )
+            metrics.count_batch(columns["is_unknown"])
+            answers[asked] = iter(as_records([{"text": texts, **columns}]))
+        return [next(answers[asked]) for asked, _ in items]
 
     batcher = Batcher(answer, limits.batch)
     metrics.queued.set_function(lambda: batcher.queued)
@@ -63,12 +95,23 @@ def prediction_app(classifier: Classifier, limits: Limits, token: str | None) ->
         """One prediction for each text, in order."""
         if request.query_params:
             return refusal(422, "/predict takes no query parameters.")
-        if len(body.texts) > limits.batch:
-            return refusal(413, f"Got {len(body.texts)} texts, and the limit is {limits.batch}.")
-        if batcher.queued + len(body.texts) > limits.queue:
+        given = {name: value for name, value in body if name != "texts" and value is not None}
+        asked = defaults.model_copy(update=given)
+        top_k = min(asked.top_k or 0, len(classifier.classes))
+        try:
+            classifier.checked(top_k, asked.false_reject, asked.min_confidence)
+        except BoltError as error:
+            return refusal(422, _OPTION.sub(lambda name: name[1].replace("-", "_"), str(error)))
+        count, cost = len(body.texts), request_cost(body.texts, top_k, bool(asked.explain))
+        if cost > limits.batch:
+            weighed = f", which count as {cost} with these options" if cost > count else ""
+            return refusal(413, f"Got {count} texts{weighed}, and the limit is {limits.batch}.")
+        if batcher.queued + cost > limits.queue:
             return refusal(503, "The queue is full. Try again shortly.", {"Retry-After": "1"})
         try:
-            predictions = await batcher(body.texts) if body.texts else []
+            predictions = (
+                await batcher([(asked, text) for text in body.texts], cost) if count else []
+            )
         except Exception as error:
             # An error's message may quote a text.
             logger.error("The model failed with %s.", type(error).__name__)

@@ -1,8 +1,12 @@
 """What the prediction server accepts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bolt_core.errors import BoltError
+from bolt_workflow.explaining import MOST_TRIALS
+
+_CLASSES_A_TEXT, _CHARACTERS_A_TRIAL = 10, 5
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,9 @@ class Limits:
             raise BoltError(
                 f"--max-queue ({self.queue:,}) must be at least --max-batch ({self.batch:,})."
             )
+
+
+def request_cost(texts: Sequence[str], top_k: int, explain: bool) -> int:
+    """As how many plain texts a request counts against `batch` and `queue`."""
+    trials = (min(len(text) // _CHARACTERS_A_TRIAL + 1, MOST_TRIALS) for text in texts if explain)
+    return len(texts) * (1 + (top_k - 1) // _CLASSES_A_TEXT) + sum(trials)
