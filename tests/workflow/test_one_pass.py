@@ -29,7 +29,7 @@ def table(rows):
 
 def assert_once(passes, texts):
     assert set(passes.values()) == {1}
-    assert {text for _, text in passes} >= set(texts)
+    assert {text.lower() for _, text in passes} >= {text.lower() for text in texts}
     passes.clear()
 
 

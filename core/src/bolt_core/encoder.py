@@ -66,6 +66,13 @@ class Encoder(ABC, Generic[S]):
         """
         return self.encode(texts), np.zeros((len(texts), 0), dtype=np.float32)
 
+    def windows(self, text: str, most: int) -> list[str]:
+        """`text` in parts that `encode` reads whole. Past the first `most`, the rest is one part.
+
+        Only an encoder with a length limit needs to override it.
+        """
+        return [text]
+
     def pinned(self) -> Choice:
         """The name and settings that give this very encoder again, for results and models."""
         return Choice(self.name, self.settings.as_dict())

@@ -110,8 +110,11 @@ class FeatureMethod(Method[S, P], Generic[S, P, F]):
     feature_type: ClassVar[type]
 
     @abstractmethod
-    def learn_features(self, texts: Sequence[str]) -> None:
-        """Learn what `features` needs, from training texts without their labels."""
+    def learn_features(self, texts: Sequence[str], labels: Ints) -> None:
+        """Learn what `features` needs. The first texts have these `labels`, which may be `NONE`.
+
+        Refits that hide some classes share the features, so these must not encode the labels.
+        """
 
     @abstractmethod
     def features(self, texts: Sequence[str]) -> F: ...
@@ -127,7 +130,7 @@ class FeatureMethod(Method[S, P], Generic[S, P, F]):
     def embed_features(self, features: F) -> Floats: ...
 
     def fit(self, data: TrainingSet) -> None:
-        self.learn_features(data.texts)
+        self.learn_features(data.texts, data.labelled.labels)
         self.fit_features(data, self.features(data.texts))
 
     def predict(self, texts: Sequence[str]) -> P:

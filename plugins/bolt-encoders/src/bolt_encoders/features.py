@@ -1,24 +1,31 @@
 """The one step in which our own methods read texts. What follows is a function of features."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cache
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from bolt_core.arrays import Floats, Ints
-from bolt_core.encoder import AnyEncoder, S
-from bolt_core.method import FeatureMethod
+from bolt_core.encoder import AnyEncoder
+from bolt_core.method import AnyMethod, FeatureMethod
 from bolt_core.predictions import P
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.ngrams import ngram_counts
+from bolt_encoders.options import ENGLISH_ONLY, ReadingSettings
+from bolt_encoders.preparing.preparation import Preparation
+from bolt_encoders.preparing.windows import Windows
+
+S = TypeVar("S", bound=ReadingSettings)
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Texts, the encoder's vectors of them, and their character n-gram counts, one row a text."""
+    """Prepared texts, their vectors, and their character n-gram counts, one row a text."""
 
     texts: tuple[str, ...]
     vectors: Floats
@@ -47,9 +54,32 @@ class Features:
         return near_duplicate_groups(self.texts, within=within, ngrams=self.ngrams)
 
 
-def featurise(texts: Sequence[str], encoder: AnyEncoder) -> Features:
+def featurise(texts: Sequence[str], encoder: AnyEncoder, preparation: Preparation) -> Features:
     """The features of texts, by an encoder that has been fitted."""
-    return Features(tuple(texts), encoder.encode(texts), ngram_counts(texts))
+    texts = preparation(texts)
+    windows = Windows.of(texts, encoder, preparation.windows)
+    vectors = windows.mean(encoder.encode(windows.texts))
+    return Features(tuple(texts), vectors, ngram_counts(texts, preparation.ngram_characters))
+
+
+def learn_to_read(
+    texts: Sequence[str], labels: Ints, encoder: AnyEncoder, settings: ReadingSettings
+) -> Preparation:
+    """Learn how to prepare such texts, and fit the encoder on the prepared ones."""
+    if encoder.name in ENGLISH_ONLY and encoder.language != "en":
+        _warn_of_english(encoder.name)
+    preparation = Preparation.learn(texts, labels, settings.windows)
+    if encoder.learns:
+        encoder.fit(preparation(texts))
+    return preparation
+
+
+@cache
+def _warn_of_english(name: str) -> None:
+    logging.getLogger("bolt").warning(
+        f"{name} reads only English, and these texts are not all English. "
+        "`-e multilingual` reads them better."
+    )
 
 
 class TextFeatureMethod(FeatureMethod[S, P, Features]):
@@ -61,8 +91,16 @@ class TextFeatureMethod(FeatureMethod[S, P, Features]):
 
     feature_type = Features
 
-    def learn_features(self, texts: Sequence[str]) -> None:
-        self.encoder.fit(texts)
+    #: A model that was saved without one reads its texts as they come.
+    preparation_: Preparation = Preparation()
+
+    def learn_features(self, texts: Sequence[str], labels: Ints) -> None:
+        self.preparation_ = learn_to_read(texts, labels, self.encoder, self.settings)
 
     def features(self, texts: Sequence[str]) -> Features:
-        return featurise(texts, self.encoder)
+        return featurise(texts, self.encoder, self.preparation_)
+
+
+def preparation_of(method: AnyMethod) -> Preparation:
+    """How a fitted method prepares texts. One that has no `Features` takes them as they come."""
+    return method.preparation_ if isinstance(method, TextFeatureMethod) else Preparation()

@@ -14,20 +14,24 @@ from bolt_core.arrays import Floats, Ints
 BITS = 20
 # Counted in UTF-8 bytes, so that they span 3 to 6 Latin letters or 1 to 2 Chinese characters.
 _LENGTHS = (3, 4, 6)
-_CHARACTERS_READ = 2_000
+CHARACTERS_READ = 2_000
 _TEXTS_A_BLOCK = 1_024
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SEPARATORS = re.compile(r"[\s\x00-\x22\x25-\x2a\x2c-\x2f\x3a-\x3f\u3001\u3002\uff0c\uff1f\uff01]+")
 
 
-def ngram_counts(texts: Sequence[str]) -> csr_array:
-    """A (texts, 2 ** BITS) matrix of counts. Case and common punctuation are ignored."""
+def ngram_counts(texts: Sequence[str], characters: int = CHARACTERS_READ) -> csr_array:
+    """A (texts, 2 ** BITS) matrix of counts in the first `characters` of each text.
+
+    Case and common punctuation are ignored.
+    """
+    texts = [text[:characters] for text in texts]
     starts = range(0, max(len(texts), 1), _TEXTS_A_BLOCK)
     return vstack([_count(texts[start : start + _TEXTS_A_BLOCK]) for start in starts], format="csr")
 
 
 def _count(texts: Sequence[str]) -> csr_array:
-    cleaned = [_SEPARATORS.sub(" ", f" {text[:_CHARACTERS_READ]} ").casefold() for text in texts]
+    cleaned = [_SEPARATORS.sub(" ", f" {text} ").casefold() for text in texts]
     joined = "\0".join(cleaned).encode(errors="replace") + b"\0" * max(_LENGTHS)
     data = np.frombuffer(joined, dtype=np.uint8)
     rows = np.cumsum(data == 0)

@@ -13,8 +13,18 @@ ALIASES = {
 }
 #: What each of these names stands for in English. In other languages it is `multilingual`.
 AUTOMATIC = {"auto": "minilm", "auto-large": "mpnet"}
+ENGLISH_ONLY = {"minilm", "mpnet", ALIASES["minilm"], ALIASES["mpnet"], ALIASES["bert"]}
 BERT_BY_LANGUAGE = {"en": ALIASES["bert"], "zh": "google-bert/bert-base-chinese"}
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+
+
+@dataclass(frozen=True)
+class ReadingSettings(Settings):
+    """The settings of every method that works on `Features`."""
+
+    windows: int = setting(
+        4, "How many of the encoder's windows to read of a long text.", at_least=1, at_most=16
+    )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from bolt_core.digest import content_order
 from bolt_core.encoder import Encoder
 from bolt_core.errors import BoltError
 from bolt_encoders.duplicates import near_duplicate_groups
-from bolt_encoders.ngrams import BITS, NgramWeights, ngram_counts, sketch
+from bolt_encoders.ngrams import BITS, CHARACTERS_READ, NgramWeights, ngram_counts, sketch
 from bolt_encoders.options import TfidfSettings
 from bolt_encoders.vectors import rank_within, unit
 
@@ -46,6 +46,10 @@ class TfidfEncoder(Encoder[TfidfSettings]):
         self.directions_ = randomized_svd(seen, rank, n_iter=2, random_state=0)[2].T.copy()
         ngrams = eye_array(2**BITS, dtype=np.float32, format="csr")[self.weights_.seen]
         self.sketched_ = self.directions_.T @ sketch(ngrams, self.settings.dimensions - rank)
+
+    def windows(self, text: str, most: int) -> list[str]:
+        starts = range(0, len(text) or 1, CHARACTERS_READ)[: most + 1]
+        return [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
 
     def encode(self, texts: Sequence[str]) -> Floats:
         if not hasattr(self, "directions_"):

@@ -44,7 +44,7 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
         rows, labels = pool(data, self.settings.most_rows, rng)
         every = data.texts
         texts = [every[row] for row in rows]
-        self.learn_features(texts)
+        self.learn_features(texts, labels)
         self.fit_pool(data, self.features(texts), labels, rng)
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from bolt_core import Settings, setting
+from bolt_core import setting
+from bolt_encoders.options import ReadingSettings
 from bolt_encoders.training.options import (
     TopTuningSettings,
     batch_size_setting,
@@ -12,12 +13,12 @@ from bolt_encoders.training.options import (
 
 
 @dataclass(frozen=True)
-class KMeansSettings(Settings):
+class KMeansSettings(ReadingSettings):
     restarts: int = setting(3, "Runs from different starts, of which the best is kept.", at_least=1)
 
 
 @dataclass(frozen=True)
-class FastSettings(Settings):
+class FastSettings(ReadingSettings):
     wording: float = setting(0.4, "Weight of character n-grams.", at_least=0, below=1)
     support: float = setting(0.8, "Weight of a classifier of the known classes.", at_least=0)
     balance: float = setting(2.0, "Pull towards even clusters, before skew weakens it.", at_least=0)

@@ -34,6 +34,7 @@ class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:
         rows = training_rows(data, features, self.seed)
+        self.details["near-duplicates"] = len(features) - len(rows.labels)
         is_learned = np.zeros(len(rows.labels), dtype=bool)
         self.classifier_, held_out = fit_classifier(rows, self.settings, is_learned)
         self.calibrate(rows, held_out)

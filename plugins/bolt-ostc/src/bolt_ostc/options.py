@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from bolt_core import Access, Settings, setting
+from bolt_core import Access, setting
+from bolt_encoders.options import ReadingSettings
 from bolt_encoders.training.options import TopTuningSettings
 
 
@@ -26,7 +27,7 @@ def _landmarks_setting(default: int) -> int:
 
 
 @dataclass(frozen=True)
-class FastSettings(Settings):
+class FastSettings(ReadingSettings):
     false_reject: float = false_reject_setting(0.15)
     wording: float = _ngram_weight_setting(0.25)
     nearness: float = _nearness_setting(0.0)

@@ -32,6 +32,7 @@ class OstcTuned(OstcFast[TunedSettings], TwoEncoders[TunedSettings, OpenSetPredi
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:
         rows = training_rows(data, features, self.seed)
+        self.details["near-duplicates"] = len(features) - len(rows.labels)
         labelled = Labelled(rows.features.texts, rows.labels)
         held_out: list[HeldOutScores] = []
         for is_held_out in held_out_folds(rows.features.vectors, rows.labels, rows.templates):

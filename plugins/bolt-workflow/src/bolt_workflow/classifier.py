@@ -16,6 +16,7 @@ from bolt_core.method import CalibratedMethod
 from bolt_core.model_folder import SavedModel, load_model, save_model
 from bolt_core.predictions import OpenSetPrediction
 from bolt_datasets import Table, TableSource, TextColumn
+from bolt_encoders.features import preparation_of
 from bolt_workflow.explaining import ExampleIndex, deciding_words
 from bolt_workflow.nonsense import says_nothing
 from bolt_workflow.rejection import UNLIKE, UNREADABLE, Thresholds, rounded
@@ -29,6 +30,8 @@ class Classifier:
 
     def __init__(self, model: SavedModel) -> None:
         self.model = model
+        #: What `fit` cut from the texts. It quotes them, so a loaded model does not have it.
+        self.left_out: dict[str, Any] = {}
         self._has_noted_no_confidence = False
 
     @classmethod
@@ -114,7 +117,8 @@ class Classifier:
         self, texts: Sequence[str], answer: OpenSetPrediction, thresholds: Thresholds
     ) -> tuple[OpenSetPrediction, list[str | None]]:
         """The method's `answer` under `thresholds`, and the reason for each rejection."""
-        is_unreadable = says_nothing(texts, self.model.notes["nonsense"]["needs_letters"])
+        prepared = preparation_of(self.model.method)(texts)
+        is_unreadable = says_nothing(prepared, self.model.notes["nonsense"]["needs_letters"])
         return thresholds.apply(answer, is_unreadable, self._calibration)
 
     def columns(
@@ -134,7 +138,7 @@ class Classifier:
         if top_k > 1:
             columns |= self._runners_up(answer, top_k)
         if explain:
-            pairs = zip(texts, reasons, strict=True)
+            pairs = zip(preparation_of(method)(texts), reasons, strict=True)
             readable = ["" if reason == UNREADABLE else text for text, reason in pairs]
             words = deciding_words(method, readable, [reason == UNLIKE for reason in reasons])
             columns["explanation"] = [each or None for each in words]

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bolt_core.errors import BoltError
 from bolt_core.protocol import hold_out_dev
 from bolt_core.training_set import Labelled, TrainingSet
 from bolt_datasets import Batch, Table, TableSource, TextColumn, check_unknown_label, open_table
+from bolt_encoders.preparing.preparation import Preparation
 
 MOST_CLASSES = 5_000
 
@@ -38,6 +39,15 @@ class Examples:
             "unlabelled": len(self.unlabelled),
             "empty": self.empty,
         }
+
+    def prepared(self, preparation: Preparation) -> Self:
+        """The same rows, with their texts as `preparation` reads them."""
+        return replace(
+            self,
+            rows=Labelled(tuple(preparation(self.rows.texts)), self.rows.labels),
+            unknown=tuple(preparation(self.unknown)),
+            unlabelled=tuple(preparation(self.unlabelled)),
+        )
 
     def training_set(
         self,

@@ -12,8 +12,8 @@ from bolt_core.errors import BoltError
 from bolt_core.method import AnyMethod, CalibratedMethod
 from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.specs import MethodSpec
-from bolt_datasets import detect_language
 from bolt_workflow.examples import Examples
+from bolt_workflow.reading import language_of
 from bolt_workflow.shared_features import SharedFeatures
 
 DEFAULT_METHOD = "ostc-fast"
@@ -41,11 +41,11 @@ class FittedMethod:
         more: Sequence[str] = (),
     ) -> Self:
         """Fit a method, and keep the features of its training texts and of `more` texts."""
-        language = detect_language(examples.rows.texts)
+        language = language_of(examples.rows.texts)
         chosen = {**_usual_settings(spec, examples, false_reject), **(settings or {})}
         method = create_method(spec, encoder, chosen, language=language, seed=seed)
         data = examples.training_set(declared_access(spec, method), language)
-        shared = SharedFeatures.learn(method, data.texts, more)
+        shared = SharedFeatures.learn(method, data, more)
         shared.fit(method, data)
         return cls(spec, method, shared, language)
 

@@ -15,11 +15,13 @@ from bolt_core.method_file import MethodFile
 from bolt_core.model_folder import SavedModel, check_replaceable
 from bolt_core.specs import MethodSpec
 from bolt_datasets import TableSource, TextColumn
+from bolt_encoders.features import preparation_of
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.expectations import estimate
 from bolt_workflow.fitted import DEFAULT_METHOD, FittedMethod
 from bolt_workflow.nonsense import all_have_letters
+from bolt_workflow.reading import left_out
 
 
 def fit(
@@ -63,6 +65,7 @@ def fit(
         )
     fitted = FittedMethod.fit(spec, examples, encoder, false_reject, settings, seed)
     classifier = as_classifier(fitted, examples, turns)
+    classifier.left_out = left_out(fitted.method, examples.rows.texts)
     if out is not None:
         classifier.save(out)
     return classifier
@@ -70,11 +73,12 @@ def fit(
 
 def as_classifier(fitted: FittedMethod, examples: Examples, turns: int | None = None) -> Classifier:
     """The fitted method with the user's class names, and what to expect of it."""
+    prepared = examples.prepared(preparation_of(fitted.method))
     notes = {
         "rows": examples.counts(),
         "text_columns": list(examples.text_columns),
         "class_sizes": np.bincount(examples.rows.labels).tolist(),
         "expectations": asdict(estimate(fitted, examples, turns)),
-        "nonsense": {"needs_letters": all_have_letters(examples.rows.texts)},
+        "nonsense": {"needs_letters": all_have_letters(prepared.rows.texts)},
     }
     return Classifier(SavedModel(fitted.spec, fitted.method, examples.classes, notes))

@@ -22,13 +22,13 @@ class SharedFeatures:
     features: Any = None
 
     @classmethod
-    def learn(cls, method: AnyMethod, texts: Sequence[str], more: Sequence[str] = ()) -> Self:
-        """The features of `texts` and `more`, by a `method` that learns them from `texts`."""
+    def learn(cls, method: AnyMethod, data: TrainingSet, more: Sequence[str] = ()) -> Self:
+        """The features of `data.texts` and `more`, by a `method` that learns them from `data`."""
         # An encoder that has learned the texts of a hidden class would make it easy to catch.
         if not isinstance(method, FeatureMethod) or method.encoder.learns:
             return cls()
-        method.learn_features(texts)
-        distinct = list(dict.fromkeys([*texts, *more]))
+        method.learn_features(data.texts, data.labelled.labels)
+        distinct = list(dict.fromkeys([*data.texts, *more]))
         return cls(method, _positions(distinct), method.features(distinct))
 
     def for_texts(self, texts: Sequence[str]) -> Self:

@@ -87,6 +87,9 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         vectors, inner = self._encode(texts, with_inner=True)
         return vectors, inner.view(np.float16).astype(np.float32)
 
+    def windows(self, text: str, most: int) -> list[str]:
+        return self.tokenizer.windows(text, most)
+
     def pinned(self) -> Choice:
         name = self.source.location if self.source.is_local else self.name
         exact = {"revision": self.source.revision, "precision": self.precision, "device": "auto"}

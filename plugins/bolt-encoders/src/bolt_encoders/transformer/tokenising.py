@@ -52,6 +52,20 @@ class TextTokenizer:
                 tokens[row] = self._encode([text])[0]
         return tokens
 
+    def windows(self, text: str, most: int) -> list[str]:
+        """Up to `most` parts that fit the length limit, and then the rest as one part."""
+        parts: list[str] = []
+        # No token is shorter than a byte, so most short texts need no look.
+        while len(parts) < most and len(self._readable(text).encode()) > self.max_length - 3:
+            start = self._readable(text[: 2 * self.max_length * _CHARACTERS_A_TOKEN])
+            found = self.backend.encode(start)
+            end = max(end for _, end in found.offsets or [(0, 0)]) - len(self.prompt)
+            if end <= 0 or not text[end:].strip():
+                break
+            parts.append(text[:end])
+            text = text[end:].lstrip()
+        return [*parts, text]
+
     def prompt_length(self) -> int:
         """How many leading tokens belong to the prompt, an opening special token included."""
         if not self.prompt:
@@ -60,11 +74,13 @@ class TextTokenizer:
         return len(is_special) - int(is_special[-1])
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
+        encodings = self.backend.encode_batch_fast([*map(self._readable, texts)])
+        return [found.ids or [self.pad_id] for found in encodings]
+
+    def _readable(self, text: str) -> str:
         # A lone surrogate, which JSON can hold, is refused by the tokenizer.
-        texts = [(self.prompt + text).encode(errors="replace").decode() for text in texts]
-        if self._lower_case:
-            texts = [text.lower() for text in texts]
-        return [found.ids or [self.pad_id] for found in self.backend.encode_batch_fast(texts)]
+        text = (self.prompt + text).encode(errors="replace").decode()
+        return text.lower() if self._lower_case else text
 
 
 def _prepare(source: ModelSource, folder: Path) -> None:

@@ -10,9 +10,10 @@ from bolt_core.digest import content_order
 from bolt_core.encoder import AnyEncoder
 from bolt_core.progress import progress
 from bolt_encoders.blend import Blend
-from bolt_encoders.features import featurise
+from bolt_encoders.features import featurise, learn_to_read
 from bolt_encoders.kernel_ridge import KernelRidgeSolver
 from bolt_encoders.ngrams import NgramWeights
+from bolt_encoders.options import ReadingSettings
 from bolt_encoders.vectors import rank_within, unit
 from bolt_workflow.auditing.corpus import Corpus
 from bolt_workflow.auditing.findings import Finding, counted
@@ -82,8 +83,8 @@ def _unseen_outputs(
 ) -> Iterator[tuple[int, Floats]]:
     """Blocks of class outputs, with where each starts. Fitted rows are left out one by one."""
     fitted = texts[:_MOST_FITTED_ROWS]
-    encoder.fit(fitted)
-    features = featurise(fitted, encoder)
+    preparation = learn_to_read(fitted, labels[: len(fitted)], encoder, ReadingSettings())
+    features = featurise(fitted, encoder, preparation)
     centre = unit(features.vectors).mean(axis=0)
     blend = Blend(centre, NgramWeights.fit(features.ngrams), _NGRAM_WEIGHT)
     rows, one_by_one = blend(features), list(np.arange(len(fitted))[:, None])
@@ -94,5 +95,5 @@ def _unseen_outputs(
     with progress("Checking labels", len(texts) - len(fitted)) as advance:
         for start in range(len(fitted), len(texts), _ROWS_A_BLOCK):
             block = texts[start : start + _ROWS_A_BLOCK]
-            yield start, model(blend(featurise(block, encoder)))
+            yield start, model(blend(featurise(block, encoder, preparation)))
             advance(len(block))

@@ -58,11 +58,13 @@ def fit(
                 "classes": classifier.classes,
                 "text_columns": classifier.text_columns,
                 "rows": model.notes["rows"],
+                "left_out": classifier.left_out,
                 **classifier.expectations,
             }
         )
     else:
         _print_inputs(classifier, out)
+        _print_left_out(classifier.left_out)
         _print_expectations(classifier.expectations)
 
 
@@ -87,6 +89,22 @@ def _print_inputs(classifier: Classifier, out: str) -> None:
         more = f" and {len(small) - _CLASSES_NAMED} more" if len(small) > _CLASSES_NAMED else ""
         names = ", ".join(small[:_CLASSES_NAMED])
         print(printable(f"Under {_FEW_EXAMPLES} examples, so more often rejected: {names}{more}."))
+
+
+def _print_left_out(left_out: dict[str, Any]) -> None:
+    causes = {
+        "markup": "HTML markup",
+        "quoted_replies": "quoted replies",
+        "too_long": "the end of a long text (--set windows=N reads more)",
+        "near_duplicates": "whole rows, as near-duplicates of others",
+        "boilerplate": "boilerplate",
+    }
+    rows = [(f"{left_out[key]:,}", words) for key, words in causes.items() if left_out.get(key)]
+    for passage in left_out.get("passages", ()):
+        rows.append((f"{passage['rows']:,}", f'  "{passage["excerpt"]}..."'))
+    if rows:
+        print()
+        print_table(["rows", "what"], rows, "Left out")
 
 
 def _print_expectations(expected: dict[str, Any]) -> None:

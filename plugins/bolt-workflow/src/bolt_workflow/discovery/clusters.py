@@ -63,7 +63,7 @@ def describe(
     for id_, rows, words in zip(ids, members, keywords, strict=True):
         sampled = np.flatnonzero(sorting.cluster[traffic.sample] == id_)
         ranked = _most_typical_first(sampled, sorting, traffic) if len(sampled) else rows
-        examples = [text[:_EXAMPLE_CHARACTERS] for text in traffic.texts_of(ranked)]
+        examples = traffic.examples(ranked, _EXAMPLE_CHARACTERS)
         is_new = id_ >= len(classes)
         nearest_known = None if is_new else classes[id_]
         if is_new and known is not None and len(sampled):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 from os import PathLike
 from pathlib import Path
@@ -16,6 +15,7 @@ from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
 from bolt_core.specs import MethodSpec
 from bolt_datasets import TableSource, TextColumn, detect_language, open_table
+from bolt_encoders.preparing.preparation import Preparation
 from bolt_workflow import fitted
 from bolt_workflow.discovery.atlas import map_points
 from bolt_workflow.discovery.clusters import describe, named_by_llm
@@ -97,8 +97,12 @@ def discover(
         rows += batch.texts
         if len(rows) > MOST_ROWS:
             raise BoltError(f"{table.name} is over the limit of {MOST_ROWS:,} rows. Take a sample.")
-    is_empty = says_nothing(rows, all_have_letters(examples.rows.texts))
-    traffic = Traffic.of(list(compress(rows, ~is_empty)), set(examples.rows.texts), seed)
+    distinct = list(set(rows))
+    preparation = Preparation.learn([*examples.rows.texts, *distinct], examples.rows.labels)
+    prepared = dict(zip(distinct, preparation(distinct), strict=True))
+    examples = examples.prepared(preparation)
+    is_empty = says_nothing([prepared[row] for row in rows], all_have_letters(examples.rows.texts))
+    traffic = Traffic.of(list(compress(rows, ~is_empty)), prepared, set(examples.rows.texts), seed)
     if len(traffic.sample) < 2:
         raise BoltError(f"{table.name} needs at least two different unlabelled texts with words.")
 
@@ -109,12 +113,13 @@ def discover(
     most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
     pool = replace(examples, unlabelled=tuple(sample))
     training = pool.training_set(declared_access(spec, clusterer), language, classes, most)
-    more = sample + [text for topic in (history.topics if history else ()) for text in topic.texts]
+    remembered = [text for topic in (history.topics if history else ()) for text in topic.texts]
+    more = sample + preparation(remembered)
     classifier = None
     if examples.classes:
         ostc, own_encoder = method_spec(fitted.DEFAULT_METHOD), copy(clusterer.encoder)
         classifier = fitted.FittedMethod.fit(ostc, examples, own_encoder, None, None, seed, more)
-    shared = classifier.shared if classifier else SharedFeatures.learn(clusterer, sample, more)
+    shared = classifier.shared if classifier else SharedFeatures.learn(clusterer, training, more)
     shared.fit(clusterer, training)
     surveyed = survey(traffic, examples, shared, clusterer, classifier)
     sorting = sort_traffic(
@@ -133,7 +138,9 @@ def discover(
     if history is not None:
         lasting = np.full(sorting.count + 1, NONE)
         fresh_ids = [cluster.cluster for cluster in clusters]
-        clusters, topics = history.continued(clusters, topics, partial(shared.embed, clusterer))
+        clusters, topics = history.continued(
+            clusters, topics, lambda texts: shared.embed(clusterer, preparation(texts))
+        )
         lasting[fresh_ids] = [cluster.cluster for cluster in clusters]
         sorting = replace(sorting, cluster=lasting[sorting.cluster])
 
@@ -148,7 +155,7 @@ def discover(
         "seed": seed,
         "previous": follows,
     }
-    ids = np.array([by_text.get(text, NONE) for text in rows])
+    ids = np.array([by_text.get(prepared[text], NONE) for text in rows])
     points = map_points(sorting, traffic)
     discovery = Discovery(
         clusters, ids, list(examples.classes), made_with, topics, points, table, data

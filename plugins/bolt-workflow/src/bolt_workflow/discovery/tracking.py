@@ -29,7 +29,7 @@ def topics_of(
         is_member = sorting.cluster == cluster.cluster
         sampled = traffic.sample[is_member[traffic.sample]]
         members = (sampled if len(sampled) else np.flatnonzero(is_member))[:_TEXTS_A_TOPIC]
-        return [text[:_CHARACTERS] for text in traffic.texts_of(members)] if cluster.is_new else []
+        return traffic.examples(members, _CHARACTERS) if cluster.is_new else []
 
     return [
         Topic(c.cluster, c.name, c.is_new, False, c.size, c.size / rows, texts(c)) for c in clusters

@@ -1,7 +1,7 @@
 """The texts to sort, with repeats folded, and a sample of them to learn from."""
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,17 +21,24 @@ _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
 @dataclass(frozen=True, eq=False)
 class Traffic:
-    """Distinct `texts`, how often each occurs, and which near-duplicates share a template."""
+    """Distinct prepared `texts`, how often each occurs, and which share a template.
+
+    `originals` has, for each, a row that it was prepared from.
+    """
 
     texts: list[str]
+    originals: list[str]
     counts: Ints
     templates: Ints
     sample: Ints
 
     @classmethod
-    def of(cls, rows: Sequence[str], labelled: Set[str], seed: int) -> Self:
+    def of(
+        cls, rows: Sequence[str], prepared: Mapping[str, str], labelled: Set[str], seed: int
+    ) -> Self:
         """Texts that are `labelled` have nothing to teach, and stay out of the sample."""
-        counts = Counter(rows)
+        counts = Counter(prepared[row] for row in rows)
+        original = {prepared[row]: row for row in sorted(set(rows))}
         distinct = list(counts)
         rng = np.random.default_rng(seed)
         texts = [distinct[row] for row in rng.permutation(content_order(distinct)).astype(int)]
@@ -45,10 +52,16 @@ class Traffic:
         lots = rng.exponential(size=len(candidates)) / np.maximum(
             weights / _MOST_SAMPLED_OF_A_TEMPLATE, 1
         )
-        return cls(texts, repeats, templates, np.sort(candidates[np.argsort(lots)[:most]]))
+        sample = np.sort(candidates[np.argsort(lots)[:most]])
+        return cls(texts, [original[text] for text in texts], repeats, templates, sample)
 
     def texts_of(self, rows: Ints) -> list[str]:
         return [self.texts[row] for row in rows]
+
+    def examples(self, rows: Ints, characters: int) -> list[str]:
+        """Texts to show: the user's own row if it fits whole, or else the start of its message."""
+        pairs = ((self.originals[row], self.texts[row]) for row in rows)
+        return [own if len(own) <= characters else text[:characters] for own, text in pairs]
 
     @property
     def template_sizes(self) -> Ints:

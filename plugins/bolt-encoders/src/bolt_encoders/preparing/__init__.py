@@ -1,0 +1,1 @@
+"""Turns texts as they arrive into the words that their writers meant."""

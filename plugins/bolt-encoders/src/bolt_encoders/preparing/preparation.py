@@ -1,0 +1,93 @@
+"""How a method reads texts. It is learned once, and saved with the model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bolt_core.arrays import Ints
+from bolt_core.digest import content_order
+from bolt_core.predictions import NONE
+from bolt_encoders.preparing.boilerplate import Boilerplate
+from bolt_encoders.preparing.markup import without_markup
+from bolt_encoders.preparing.replies import without_quoted_replies
+
+_MOST_CHARACTERS_OF_MARKUP, _MOST_CHARACTERS = 1_000_000, 20_000
+# Of the labelled texts, and again of the others. A passage in 1% of them is still seen often.
+_MOST_SAMPLED, _MOST_SAMPLED_CHARACTERS = 2_000, 2_000_000
+_LONGEST_ACRONYM = 3
+
+
+class Prepared(NamedTuple):
+    """A text as it is read, and what it has lost."""
+
+    text: str
+    had_markup: bool = False
+    had_quoted_reply: bool = False
+    boilerplate: Mapping[int, str] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """What is cut from a text, and how much of the rest the encoder and the n-grams read.
+
+    With no `boilerplate`, not even an empty one, it leaves every text as it is.
+    """
+
+    boilerplate: Boilerplate | None = None
+    windows: int = 1
+    ngram_characters: int = 2_000
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], labels: Ints | None = None, windows: int = 1) -> Self:
+        """`labels` are those of the first texts, and may be `NONE`."""
+        label_of = dict(zip(texts, [] if labels is None else labels.tolist(), strict=False))
+        labelled = {text for text, label in label_of.items() if label != NONE}
+        sample = {
+            message: label_of.get(text, NONE)
+            for group in (set(texts) - labelled, labelled)
+            for text, message in _sampled(list(group))
+        }
+        boilerplate = Boilerplate.learn([*sample], np.array([*sample.values()], dtype=np.int64))
+        return cls(boilerplate, windows, 4_000)
+
+    def __call__(self, texts: Sequence[str]) -> list[str]:
+        return [prepared.text for prepared in self.explain(texts)]
+
+    def explain(self, texts: Sequence[str]) -> Iterator[Prepared]:
+        if self.boilerplate is None:
+            yield from map(Prepared, texts)
+            return
+        messages = [_message(text) for text in texts]
+        cuts = self.boilerplate.cut([message.text for message in messages])
+        for (_, had_markup, had_quoted_reply, _), (rest, cut) in zip(messages, cuts, strict=True):
+            yield Prepared(_without_shouting(rest), had_markup, had_quoted_reply, cut)
+
+
+def _sampled(texts: list[str]) -> Iterator[tuple[str, str]]:
+    """Some of the texts, whatever their order, each with its message."""
+    characters = 0
+    for row in content_order(texts)[:_MOST_SAMPLED]:
+        message = _message(texts[row]).text
+        yield texts[row], message
+        if (characters := characters + len(message)) > _MOST_SAMPLED_CHARACTERS:
+            return
+
+
+def _message(text: str) -> Prepared:
+    text = text[:_MOST_CHARACTERS_OF_MARKUP]
+    plain = without_markup(text)
+    start = plain[:_MOST_CHARACTERS]
+    own = without_quoted_replies(start)
+    return Prepared(own, plain != text, own != start)
+
+
+def _without_shouting(text: str) -> str:
+    """Lines that are mostly capitals in lower case, since a cased encoder hardly knows them."""
+
+    def is_shouted(line: str) -> bool:
+        capitals = sum(map(str.isupper, line))
+        return capitals > _LONGEST_ACRONYM and 2 * capitals > sum(map(str.isalpha, line))
+
+    return "\n".join(line.lower() if is_shouted(line) else line for line in text.split("\n"))
