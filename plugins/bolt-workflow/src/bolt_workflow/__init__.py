@@ -1,4 +1,4 @@
-"""BOLT on your own data: audit, fit, predict, discover, review, promote and serve."""
+"""BOLT on your own data: audit, fit, predict, evaluate, discover, review, promote and serve."""
 
 import lazy_loader
 

@@ -6,6 +6,8 @@ from .discovery.discovering import discover as discover
 from .discovery.folder import Discovery as Discovery
 from .estimators import ClassDiscoverer as ClassDiscoverer
 from .estimators import OpenSetClassifier as OpenSetClassifier
+from .evaluation.evaluating import evaluate as evaluate
+from .evaluation.result import Evaluation as Evaluation
 from .fitting import fit as fit
 from .predicting import predict as predict
 from .promotion.promoting import Promotion as Promotion

@@ -8,6 +8,7 @@ _COMMANDS = {
     "audit": "Find duplicates, leaks and wrong labels in a dataset.",
     "fit": "Fit a classifier that can say unknown, from a labelled file.",
     "predict": "Classify texts with a fitted model.",
+    "evaluate": "Score a fitted model on labelled rows, and recalibrate it.",
     "discover": "Find the new classes in unlabelled text.",
     "review": "Accept, rename, merge or ignore new classes, on a local page.",
     "promote": "Fit the next model, with the accepted classes.",

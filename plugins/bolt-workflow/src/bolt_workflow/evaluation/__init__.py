@@ -1,0 +1,1 @@
+"""How a saved classifier does on labelled rows."""
