@@ -14,7 +14,6 @@ from bolt_datasets import open_table
 from bolt_datasets.cells import is_missing
 from bolt_workflow import fitting
 from bolt_workflow.discovery import discovering
-from bolt_workflow.fitted import DEFAULT_METHOD
 
 logger = logging.getLogger("bolt")
 
@@ -30,7 +29,7 @@ class _TakesTexts:
 
 
 class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """`bolt fit` as an estimator.
+    """`bolt fit` as an estimator. In `y`, None marks an unlabelled text.
 
     `unknown_label` is predicted for a rejected text, and marks examples of unknown texts in `y`.
     Unless given, it is "unknown" for labels that are text. Numbers and booleans in `y` are then
@@ -39,7 +38,7 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
 
     def __init__(
         self,
-        method: str = DEFAULT_METHOD,
+        method: str | None = None,
         encoder: str | None = None,
         false_reject: float | None = None,
         unknown_label: Any = None,
@@ -90,7 +89,7 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         """The nearest class gets its `confidence`, and the other `classes_` share the rest."""
         answer = self._decide(X)
         if answer.confidence is None or answer.probabilities is None:
-            raise BoltError(f"{self.method} gives no probabilities. Use `decision_function`.")
+            raise BoltError("This method gives no probabilities. Use `decision_function`.")
         nearest = np.arange(len(answer.nearest)), answer.nearest
         # The chances of the other classes may all have underflowed to 0.
         shares = np.maximum(answer.probabilities.astype(float), np.finfo(np.float32).tiny)
@@ -109,7 +108,7 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         """A score for each of `classes_`; with two classes, one margin for the second."""
         scores = self._decide(X).class_scores
         if scores is None:
-            raise BoltError(f"{self.method} gives no score for each class. Use `predict`.")
+            raise BoltError("This method gives no score for each class. Use `predict`.")
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def unknown_score(self, X: Any) -> Any:

@@ -31,12 +31,14 @@ class Examples:
     empty: int = 0
     path: Path | None = None
     text_columns: tuple[str, ...] = ()
+    #: How many rows `unlabelled` was sampled from.
+    unlabelled_rows: int = 0
 
     def counts(self) -> dict[str, int]:
         return {
             "labelled": len(self.rows),
             "unknown": len(self.unknown),
-            "unlabelled": len(self.unlabelled),
+            "unlabelled": self.unlabelled_rows,
             "empty": self.empty,
         }
 

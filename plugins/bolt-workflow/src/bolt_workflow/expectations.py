@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bolt_core.calibration import Calibration
+from bolt_core.digest import text_digest
 from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.progress import progress
 from bolt_core.protocol import hold_out_dev
@@ -13,13 +14,14 @@ from bolt_core.training_set import Labelled
 from bolt_encoders.vectors import rank_within
 from bolt_workflow.examples import Examples
 from bolt_workflow.figures import ClassFigures, Confusion, class_figures, confusions, share
-from bolt_workflow.fitted import FittedMethod
+from bolt_workflow.fitted import MOST_UNLABELLED_IN_A_REFIT, FittedMethod
 
 _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2)
 _SHARE_HIDDEN = 0.2
 _MOST_ROWS_A_TURN = 3000
 _CONFUSIONS_KEPT = _WEAKEST_CLASSES_KEPT = 5
 
+Texts = tuple[str, ...]
 HeldOut = Outcome[OpenSetPrediction]
 
 
@@ -99,7 +101,7 @@ def _take_turns(fitted: FittedMethod, examples: Examples, turns: int) -> list[_T
     rows = rows.take(np.flatnonzero(rank_within(rows.labels) < np.maximum(quotas, 3)[rows.labels]))
     count = len(examples.classes)
     hidden_sets = np.array_split(rng.permutation(count), min(count, round(1 / _SHARE_HIDDEN)))
-    done = []
+    unlabelled, done = examples.unlabelled if fitted.takes_unlabelled else (), []
     with progress("Hiding classes in turn", min(turns, len(hidden_sets))) as advance:
         for hidden in hidden_sets[:turns]:
             is_hidden = np.isin(rows.labels, hidden)
@@ -111,14 +113,28 @@ def _take_turns(fitted: FittedMethod, examples: Examples, turns: int) -> list[_T
             if is_one_class or np.bincount(train.labels, minlength=1).max() < 2:
                 continue
             classes = tuple(examples.classes[index] for index in shown)
-            refit = fitted.refit(replace(examples, classes=classes, rows=train))
-            answer = refit.predict(back.texts + rows.take(np.flatnonzero(is_hidden)).texts)
+            unseen = rows.take(np.flatnonzero(is_hidden)).texts
+            traffic, unseen = _traffic_with(unseen, unlabelled, is_hidden.mean())
+            refit = fitted.refit(replace(examples, classes=classes, rows=train, unlabelled=traffic))
+            answer = refit.predict(back.texts + unseen)
             kept, rest = np.split(np.arange(len(answer.score)), [len(back)])
             of_kept = replace(answer.take(kept), nearest=shown[answer.nearest[kept]])
             held_out = Outcome(shown[back.labels], count, of_kept)
             done.append(_Turn(refit.calibration, answer.take(rest), held_out))
             advance(1)
     return done
+
+
+def _traffic_with(hidden: Texts, unlabelled: Texts, share_hidden: float) -> tuple[Texts, Texts]:
+    """The unlabelled texts of a refit, with some `hidden` ones among them, and the hidden rest.
+
+    A class that nobody labelled would still be in the traffic. It gets its share of the labelled
+    rows there, but at most half of its texts, since only the others may be scored.
+    """
+    distinct, size = list(dict.fromkeys(hidden)), min(len(unlabelled), MOST_UNLABELLED_IN_A_REFIT)
+    planted = set(distinct[: min(len(distinct) // 2, int(share_hidden * size))])
+    traffic = sorted([*planted, *unlabelled[: size - len(planted)]], key=text_digest)
+    return tuple(traffic), tuple(text for text in hidden if text not in planted)
 
 
 def _false_rejection(

@@ -5,7 +5,8 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
-from bolt_core.building import create_method, declared_access
+from bolt_core.access import Access
+from bolt_core.building import create_method, declared_access, method_spec
 from bolt_core.calibration import Calibration
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
@@ -18,6 +19,10 @@ from bolt_workflow.shared_features import SharedFeatures
 
 DEFAULT_METHOD = "ostc-fast"
 DEFAULT_FALSE_REJECT = 0.05
+#: A refit is one of several, so it takes only the first of the unlabelled texts.
+MOST_UNLABELLED_IN_A_REFIT = 2_000
+# More would hide a language that only the labelled rows are in.
+_UNLABELLED_READ_FOR_LANGUAGE = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,8 @@ class FittedMethod:
         more: Sequence[str] = (),
     ) -> Self:
         """Fit a method, and keep the features of its training texts and of `more` texts."""
-        language = language_of(examples.rows.texts)
+        most = max(len(examples.rows), _UNLABELLED_READ_FOR_LANGUAGE)
+        language = language_of(examples.rows.texts + examples.unlabelled[:most])
         chosen = {**_usual_settings(spec, examples, false_reject), **(settings or {})}
         method = create_method(spec, encoder, chosen, language=language, seed=seed)
         data = examples.training_set(declared_access(spec, method), language)
@@ -55,6 +61,7 @@ class FittedMethod:
         again = create_method(
             self.spec, copy(like.encoder), like.settings.as_dict(), seed=like.seed
         )
+        examples = replace(examples, unlabelled=examples.unlabelled[:MOST_UNLABELLED_IN_A_REFIT])
         data = examples.training_set(declared_access(self.spec, again), self.language)
         self.shared.fit(again, data)
         return replace(self, method=again)
@@ -64,12 +71,21 @@ class FittedMethod:
         return answer
 
     @property
+    def takes_unlabelled(self) -> bool:
+        return Access.UNLABELLED in declared_access(self.spec, self.method)
+
+    @property
     def calibration(self) -> Calibration | None:
         return self.method.calibration_ if isinstance(self.method, CalibratedMethod) else None
 
     @property
     def held_out(self) -> Outcome[OpenSetPrediction] | None:
         return self.method.held_out if isinstance(self.method, CalibratedMethod) else None
+
+
+def default_method(examples: Examples) -> MethodSpec:
+    """The method for a user who names none."""
+    return method_spec(DEFAULT_METHOD)
 
 
 def _usual_settings(

@@ -9,7 +9,7 @@ from bolt_core.console import print_json_line, print_table, printable
 from bolt_datasets.columns import listed
 from bolt_workflow import fitting
 from bolt_workflow.classifier import Classifier
-from bolt_workflow.fitted import DEFAULT_FALSE_REJECT, DEFAULT_METHOD
+from bolt_workflow.fitted import DEFAULT_FALSE_REJECT
 
 _FEW_EXAMPLES = 3
 _CLASSES_NAMED = 5
@@ -18,16 +18,33 @@ _CLASSES_NAMED = 5
 def fit(
     file: Annotated[str, Argument(help="Texts with their labels, or - for standard input.")],
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
+    unlabeled: Annotated[
+        str | None,
+        Option("--unlabeled", "--unlabelled", help="Texts without labels, to learn from as well."),
+    ] = None,
     false_reject: Annotated[
         float | None,
         Option(help=f"Share of known texts to reject. Default: {DEFAULT_FALSE_REJECT}."),
     ] = None,
-    method: Annotated[str, Option("--method", "-m", help="Any OSTC method.")] = DEFAULT_METHOD,
+    method: Annotated[
+        str | None,
+        Option(
+            "--method", "-m", help="Default: ostc-semi with unlabelled rows, or else ostc-fast."
+        ),
+    ] = None,
     encoder: options.EncoderName = None,
     assignments: options.Assignments = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
+    unlabeled_text_column: Annotated[
+        list[str] | None,
+        Option(
+            "--unlabeled-text-column",
+            "--unlabelled-text-column",
+            help="The text column of the --unlabeled file, if it has another. Repeatable.",
+        ),
+    ] = None,
     turns: Annotated[
         int | None, Option(min=0, help="Refits with classes hidden, to estimate unknown recall.")
     ] = None,
@@ -38,6 +55,7 @@ def fit(
     classifier = fitting.fit(
         file,
         out=out,
+        unlabeled=unlabeled,
         method=method,
         encoder=encoder,
         false_reject=false_reject,
@@ -45,6 +63,7 @@ def fit(
         text_column=text_column,
         label_column=label_column,
         unknown_label=unknown_label,
+        unlabeled_text_column=unlabeled_text_column,
         turns=turns,
         seed=seed,
     )
@@ -58,6 +77,7 @@ def fit(
                 "classes": classifier.classes,
                 "text_columns": classifier.text_columns,
                 "rows": model.notes["rows"],
+                "unlabelled_learned": model.notes["unlabelled_learned"],
                 "left_out": classifier.left_out,
                 **classifier.expectations,
             }
@@ -84,6 +104,8 @@ def _print_inputs(classifier: Classifier, out: str) -> None:
     }
     if counted := [f"{rows[key]:,} {words}" for words, key in others.items() if rows[key]]:
         print(f"Other rows: {', '.join(counted)}.")
+    if learned := model.notes["unlabelled_learned"]:
+        print(f"It learned from {learned:,} distinct unlabelled texts.")
     sizes = zip(model.classes, model.notes["class_sizes"], strict=True)
     if small := [name for name, size in sizes if size < _FEW_EXAMPLES]:
         more = f" and {len(small) - _CLASSES_NAMED} more" if len(small) > _CLASSES_NAMED else ""

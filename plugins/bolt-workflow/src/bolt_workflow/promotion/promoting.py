@@ -1,6 +1,7 @@
 """`promote`: the next classifier, from a reviewed discovery."""
 
 import json
+import logging
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -20,13 +21,16 @@ from bolt_workflow.classifier import Classifier
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.examples import Examples, labelled_rows, read_examples
 from bolt_workflow.figures import Labels
-from bolt_workflow.fitted import FittedMethod
+from bolt_workflow.fitted import DEFAULT_METHOD, FittedMethod, default_method
 from bolt_workflow.fitting import as_classifier
 from bolt_workflow.promotion.comparing import Change, changes, cross_validated
 from bolt_workflow.promotion.training_file import TrainingFile
 from bolt_workflow.text_columns import open_like
+from bolt_workflow.unlabelled import with_unlabelled
 
 _TRAINING_CHECKSUM = "training_file_checksum"
+
+logger = logging.getLogger("bolt")
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ def promote(
 ) -> Promotion:
     """Add the accepted clusters to `labeled`, and fit `out` as `model` was fitted.
 
+    The other rows of the batch serve as unlabelled texts.
     The enlarged rows go to `training_out`: by default, `out` with `-training.csv` appended.
     The two models are compared on `test`, or else by refits without some of `labeled`.
     """
@@ -75,17 +80,15 @@ def promote(
     rows = TrainingFile.enlarge(table, discovery)
     given = slice(rows.first_added)
     before = read_examples(rows.texts[given], rows.labels[given], unknown_label=unknown_label)
+    before = with_unlabelled(before)
     _check_same_data(old, before, table.name)
-    like = old.model.method
     with atomic_path(training_path) as draft:
         with table_writer(draft) as writer:
             writer.write(rows.columns)
         after = read_examples(rows.texts, rows.labels, unknown_label=unknown_label)
         after = replace(after, text_columns=tuple(table.text_columns))
-        fitted = FittedMethod.fit(
-            old.model.spec, after, copy(like.encoder), None, like.settings.as_dict(), like.seed
-        )
-        new = as_classifier(fitted, after)
+        after = with_unlabelled(after, (text for _, text in discovery.texts()))
+        fitted, new = _fit_like(old, after)
         clustered = set(compress(rows.texts, rows.is_clustered))
         if test_rows is None:
             compared = cross_validated(fitted, before, after, clustered)
@@ -103,6 +106,25 @@ def promote(
         [change for change in compared if change.label in old.classes],
         [change for change in compared if change.label not in old.classes],
     )
+
+
+def _fit_like(old: Classifier, examples: Examples) -> tuple[FittedMethod, Classifier]:
+    """Fit with the old model's budget, encoder and seed, and what else its user chose."""
+    spec, like = old.model.spec, old.model.method
+    settings = like.settings.as_dict()
+    # A model that does not say was left at the defaults, if it has the default method.
+    is_other = spec.name != DEFAULT_METHOD
+    assumed = {"method": is_other, "settings": list(settings) if is_other else []}
+    chosen = old.model.notes.get("chosen_by_user", assumed)
+    kept = {name: settings[name] for name in {"false-reject", *chosen["settings"]} & set(settings)}
+    own = old.thresholds
+    if own.false_reject is not None:
+        kept["false-reject"] = own.false_reject
+    if own.min_confidence is not None or own.max_score is not None:
+        logger.warning("The threshold for a precision is not kept. Run `bolt evaluate` again.")
+    spec = spec if chosen["method"] else default_method(examples)
+    fitted = FittedMethod.fit(spec, examples, copy(like.encoder), None, kept, like.seed)
+    return fitted, as_classifier(fitted, examples).with_notes(chosen_by_user=chosen)
 
 
 def _answers(classifier: Classifier, rows: Batch, text_column: TextColumn) -> Labels:
