@@ -1,4 +1,4 @@
-"""Writes labelled.csv, which lacks three of the demo's classes, and inbox.csv, which has all."""
+"""Writes labelled.csv, which lacks three of the demo's classes, and inbox.csv and test.csv."""
 
 from bolt_core import load_dataset
 from bolt_datasets import table_writer
@@ -12,3 +12,5 @@ with table_writer("labelled.csv") as writer:
     writer.write({"text": [text for text, _ in known], "label": [label for _, label in known]})
 with table_writer("inbox.csv") as writer:
     writer.write({"text": [*demo.test.texts, *(text for text, label in rows if label in HIDDEN)]})
+with table_writer("test.csv") as writer:
+    writer.write({"text": demo.test.texts, "label": demo.test.labels})

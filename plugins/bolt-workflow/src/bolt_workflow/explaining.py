@@ -54,6 +54,7 @@ class _Search:
         self._spelling = dict(reversed(self._pieces))
         self._is_unlike = is_unlike
         self.words: list[str] = []
+        self.groups: list[list[str]] = []
         self._divide(list(dict.fromkeys(key for key, _ in self._pieces if _is_word(key))))
 
     def trials(self) -> list[str]:
@@ -79,7 +80,7 @@ class _Search:
 
     def _divide(self, words: list[str]) -> None:
         count = len(words) if len(words) <= _MOST_WORDS_TRIED_SINGLY else _GROUPS
-        self.groups: list[list[str]] = [
+        self.groups = [
             words[part * len(words) // count : (part + 1) * len(words) // count]
             for part in range(count)
         ]

@@ -36,10 +36,16 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 class Asked(BaseModel, extra="forbid", strict=True, frozen=True):
     """The options of a request. One that is left out has the server's value."""
 
-    false_reject: float | None = Field(None, description="The share of known texts to reject.")
-    min_confidence: float | None = Field(None, description="Rejects what is less certain.")
-    top_k: int | None = Field(None, description="Adds support, nearest_2, support_2 and so on.")
-    explain: bool | None = Field(None, description="Adds explanation, and any nearest examples.")
+    false_reject: float | None = Field(
+        default=None, description="The share of known texts to reject."
+    )
+    min_confidence: float | None = Field(default=None, description="Rejects what is less certain.")
+    top_k: int | None = Field(
+        default=None, description="Adds support, nearest_2, support_2 and so on."
+    )
+    explain: bool | None = Field(
+        default=None, description="Adds explanation, and any nearest examples."
+    )
 
 
 class Texts(Asked, frozen=True):
