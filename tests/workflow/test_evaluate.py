@@ -136,6 +136,13 @@ def test_the_command_agrees_with_predict_and_saves_a_stricter_model(files, bolt,
     assert "Classes, weakest first" in bolt("evaluate", "strict", "test.csv", cwd=files).stdout
 
 
+def test_scoring_the_training_file_is_noticed_without_labeled(files, caplog):
+    evaluate(files / "model", files / "test.csv")
+    assert "far above" not in caplog.text
+    evaluate(files / "model", files / "train.csv")
+    assert "far above" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtr
 
 from bolt_core.arrays import Flags, Ints
 from bolt_core.atomic import atomic_path
@@ -38,6 +39,7 @@ from bolt_workflow.predicting import ModelLike, as_model
 Destination = str | PathLike[str] | None
 
 _TEXTS_A_BLOCK = 4_096
+_SUSPICIOUS_CHANCE = 0.05
 
 logger = logging.getLogger("bolt")
 
@@ -113,6 +115,9 @@ def _evaluation(
     loose, _ = classifier.judge(rows.texts, raw, unlimited)
     answers = Outcome(truth, len(classes), answer)
     performance = measure(classes, labels, answers, Curve.of(loose, truth))
+
+    if examples is None:
+        _warn_if_too_good(classifier, answers)
 
     target = recalibrated = None
     if precision is not None:
@@ -208,6 +213,19 @@ def _overlap(rows: Batch, examples: Labelled) -> Flags:
             *(is_seen.sum(), len(rows)),
         )
     return is_seen
+
+
+def _warn_if_too_good(classifier: Classifier, answers: Answers) -> None:
+    """A model holds no text, so only its accuracy can betray rows that it was fitted on."""
+    expected = classifier.model.notes.get("expectations", {}).get("accuracy") or 1
+    is_wrong = (answers.prediction.nearest != answers.truth)[~answers.truly_unknown]
+    # Ordinary rows may be easier than the held-out ones, but hardly have a quarter of the errors.
+    if bdtr(is_wrong.sum(), len(is_wrong), (1 - expected) / 4) < _SUSPICIOUS_CHANCE:
+        logger.warning(
+            "Accuracy is far above the %.0f%% that `fit` expected. If the model was fitted on "
+            "these rows, the figures mean nothing. To check, give its training file as --labeled.",
+            100 * expected,
+        )
 
 
 def _predict(classifier: Classifier, texts: list[str]) -> OpenSetPrediction:
