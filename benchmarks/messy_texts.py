@@ -1,4 +1,4 @@
-"""What footers, a preamble, HTML and capitals cost `fit` and `discover`, and what reading costs."""
+"""What footers, a preamble and HTML cost `fit` and `discover`, and what reading costs."""
 
 import random
 from time import process_time
@@ -46,7 +46,6 @@ MESSES = {
     ),
     "preamble": lambda text, rng: f"{PREAMBLE} {text}",
     "html": lambda text, rng: MAIL.format(text),
-    "capitals": lambda text, rng: text.upper(),
 }
 
 
