@@ -115,7 +115,7 @@ def test_features_that_cannot_be_shared_are_caught():
     class Possessive(OstcFast):
         scale = 1
 
-        def learn_features(self, texts):
+        def learn_features(self, texts, labels):
             self.scale = 2
 
         def predict_features(self, features):

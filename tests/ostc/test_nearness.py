@@ -30,7 +30,7 @@ def test_held_out_nearness_equals_that_of_a_refit():
 def test_a_text_between_two_known_classes_looks_less_unknown():
     demo = load_dataset("demo")
     training = make_split(demo, Protocol(1.0, 1.0), access=()).training
-    texts, labels = training.train.texts, training.train.labels
+    texts, labels = demo.test.texts, demo.test.labels
     firsts = [texts[row] for row in np.unique(labels, return_index=True)[1]]
     torn = [f"{first} {second}" for first, second in pairwise(firsts)]
 

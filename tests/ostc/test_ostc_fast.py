@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from bolt_core import (
     BoltError,
@@ -40,18 +41,20 @@ def test_class_scales_by_hand():
 
 
 @pytest.mark.parametrize("approximate", [False, True])
-def test_closed_form_outputs_equal_those_of_a_refit(approximate):
+@pytest.mark.parametrize("sparse", [False, True])
+def test_closed_form_outputs_equal_those_of_a_refit(approximate, sparse):
     rng = np.random.default_rng(0)
     rows, labels = unit(rng.normal(size=(40, 6)).astype(np.float32)), np.arange(40) % 3
+    given = csr_array(rows) if sparse else rows
 
     def solve(kept, left_out):
-        solver = KernelRidgeSolver(rows[kept], labels[kept], left_out, sharpness=2, ridge=0.05)
-        return solver.solve_with(rows[:12]) if approximate else solver.solve()
+        solver = KernelRidgeSolver(given[kept], labels[kept], left_out, sharpness=2, ridge=0.05)
+        return solver.solve_with(np.arange(12)) if approximate else solver.solve()
 
     sets = [np.array([20]), np.array([31, 22, 37])]
-    for left_out, output in zip(sets, solve(np.arange(40), sets)[1], strict=True):
+    for left_out, output in zip(sets, solve(np.arange(40), sets)[1].values, strict=True):
         refit, _ = solve(np.setdiff1d(np.arange(40), left_out), [np.array([0])])
-        np.testing.assert_allclose(output, refit(rows[left_out[:1]])[0], atol=1e-3)
+        np.testing.assert_allclose(output, refit(given[left_out[:1]])[0], atol=1e-3)
 
 
 def fitted(rows, n_known, **settings):

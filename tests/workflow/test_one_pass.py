@@ -13,13 +13,13 @@ NO_CACHE = {"encoder.cache": False}
 @pytest.fixture
 def passes(monkeypatch):
     """How often each model has encoded each text."""
-    counts, encode = Counter(), TransformerEncoder.encode
+    counts, encode = Counter(), TransformerEncoder._encode
 
-    def counted(self, texts):
+    def counted(self, texts, **options):
         counts.update((self.identity, text) for text in set(texts))
-        return encode(self, texts)
+        return encode(self, texts, **options)
 
-    monkeypatch.setattr(TransformerEncoder, "encode", counted)
+    monkeypatch.setattr(TransformerEncoder, "_encode", counted)
     return counts
 
 

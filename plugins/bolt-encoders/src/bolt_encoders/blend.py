@@ -17,10 +17,12 @@ class Blend:
     """A map from features to unit rows, whose dot product is a weighted mean of two cosines."""
 
     centre: Floats
-    ngrams: NgramWeights
-    ngram_weight: float
+    ngrams: NgramWeights | None = None
+    ngram_weight: float = 0
 
     def __call__(self, features: Features) -> Floats:
+        if self.ngrams is None:
+            return unit(unit(features.vectors) - self.centre)
         width = features.vectors.shape[1]
         blended = np.empty((len(features), width + _SKETCH_WIDTH), dtype=np.float32)
         for rows, block in features.blocks(blended.shape[1]):

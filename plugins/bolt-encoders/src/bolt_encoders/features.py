@@ -30,6 +30,8 @@ class Features:
     texts: tuple[str, ...]
     vectors: Floats
     ngrams: csr_array
+    #: Summaries of the encoder's inner layers, in half precision. It may have no column.
+    layers: Floats
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -39,11 +41,12 @@ class Features:
             self.texts + other.texts,
             np.vstack([self.vectors, other.vectors]),
             vstack([self.ngrams, other.ngrams], format="csr"),
+            np.vstack([self.layers, other.layers]),
         )
 
     def take(self, rows: Ints | slice) -> Self:
         texts = self.texts[rows] if isinstance(rows, slice) else [self.texts[row] for row in rows]
-        return type(self)(tuple(texts), self.vectors[rows], self.ngrams[rows])
+        return type(self)(tuple(texts), self.vectors[rows], self.ngrams[rows], self.layers[rows])
 
     def blocks(self, columns: int) -> Iterator[tuple[slice, Self]]:
         """A few rows at a time, such that a (rows, columns) matrix stays small."""
@@ -58,8 +61,11 @@ def featurise(texts: Sequence[str], encoder: AnyEncoder, preparation: Preparatio
     """The features of texts, by an encoder that has been fitted."""
     texts = preparation(texts)
     windows = Windows.of(texts, encoder, preparation.windows)
-    vectors = windows.mean(encoder.encode(windows.texts))
-    return Features(tuple(texts), vectors, ngram_counts(texts, preparation.ngram_characters))
+    vectors, layers = encoder.encode_layers(windows.texts)
+    ngrams = ngram_counts(texts, preparation.ngram_characters)
+    # The inner layers tell how a text opens, so they are the first window's.
+    opening = layers[windows.starts].astype(np.float16)
+    return Features(tuple(texts), windows.mean(vectors), ngrams, opening)
 
 
 def learn_to_read(

@@ -5,9 +5,12 @@ the highest output says both which class a text is of and whether it is of any.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.neighbours import row_blocks
@@ -16,14 +19,29 @@ from bolt_encoders.vectors import membership
 # Keeps the landmarks' kernel matrix positive definite in float32 when rows repeat.
 _JITTER = 1e-3
 _FADE_POWER = 6
+# A sparse column that is filled in this share of the rows is faster to multiply as a dense one.
+_DENSE_SHARE = 0.04
+
+#: Unit rows, dense or sparse.
+Rows: TypeAlias = Floats | csr_array
+
+
+class Outputs(NamedTuple):
+    """A regression's outputs, and for each row a factor from 0 to 1 by which they should fade.
+
+    Faint likenesses can add up to a high output for a row that is near no training row.
+    """
+
+    values: Floats
+    fade: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class KernelRidge:
     """A fitted kernel ridge regression on unit rows.
 
-    The kernel rises exponentially, from 0 at a cosine of 0 to 1 at 1.
-    Outputs fade for a row whose highest kernel value is under `support_radius`.
+    The kernel rises from 0 at a cosine of 0 to 1 at 1: exponentially, or straight if `sharpness`
+    is 0. Outputs should fade for a row whose highest kernel value is under `support_radius`.
     """
 
     landmarks: Floats
@@ -32,11 +50,43 @@ class KernelRidge:
     support_radius: float = 0
 
     def __call__(self, rows: Floats) -> Floats:
-        outputs = np.empty((len(rows), self.weights.shape[1]), dtype=np.float32)
-        for block in row_blocks(len(rows), len(self.landmarks)):
-            kernel = _kernel(rows[block], self.landmarks, self.sharpness)
-            outputs[block] = _faded(kernel @ self.weights, kernel.max(axis=1), self.support_radius)
-        return outputs
+        return self.outputs(rows).values
+
+    def outputs(self, rows: Floats) -> Outputs:
+        values = np.empty((rows.shape[0], self.weights.shape[1]), dtype=np.float32)
+        closest = np.empty(len(values), dtype=np.float32)
+        for block in row_blocks(len(values), len(self.weights)):
+            kernel = kernel_with(self.landmarks, self.sharpness)(rows[block])
+            values[block], closest[block] = kernel @ self.weights, kernel.max(axis=1)
+        return Outputs(values, _fade(closest, self.support_radius))
+
+
+@dataclass(frozen=True, eq=False)
+class NystromBasis:
+    """Coordinates of rows, whose dot products approximate the kernel through a few landmarks.
+
+    `closest` has each row's highest kernel value.
+    """
+
+    coordinates: Floats
+    closest: Floats
+    _from_kernel: Floats
+
+    @classmethod
+    def of(cls, kernel_of: Callable[[Ints | slice], Floats], rows: int, landmarks: Ints) -> Self:
+        """`kernel_of` gives some of the rows' kernel values with those that are `landmarks`."""
+        from_kernel = inverse_factor(kernel_of(landmarks), _JITTER)
+        coordinates = np.empty((rows, len(landmarks)), dtype=np.float32)
+        closest = np.empty(rows, dtype=np.float32)
+        for block in row_blocks(*coordinates.shape):
+            kernel = kernel_of(block)
+            closest[block] = kernel.max(axis=1)
+            coordinates[block] = apply_factor(from_kernel, kernel)
+        return cls(coordinates, closest, from_kernel)
+
+    def landmark_weights(self, coefficients: Floats) -> Floats:
+        """The weights of a `KernelRidge` that gives `coordinates @ coefficients`."""
+        return self._from_kernel.T @ coefficients
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,21 +95,23 @@ class KernelRidgeSolver:
 
     Each gives the model, and one output for each set of rows in `left_out`. That output
     is what a model fitted without the set gives for the set's first row.
-    `fading` is the share of those rows, farthest from any landmark, whose outputs fade.
+    `fading` is the share of those rows, farthest from any landmark, whose outputs should fade.
+    With `is_balanced`, every class weighs the same in the loss, whatever its size.
     """
 
-    rows: Floats
+    rows: Rows
     labels: Ints
     left_out: list[Ints]
     sharpness: float
     ridge: float
     fading: float = 0
+    is_balanced: bool = False
 
-    def solve(self) -> tuple[KernelRidge, Floats]:
+    def solve(self) -> tuple[KernelRidge, Outputs]:
         """Solve with a landmark at every row, in time cubic in the rows."""
-        kernel = _kernel(self.rows, self.rows, self.sharpness)
+        kernel = kernel_with(self.rows, self.sharpness)(self.rows)
         closest = [np.delete(kernel[rows[0]], rows).max(initial=0) for rows in self.left_out]
-        inverse = _inverse_factor(kernel, self.ridge)
+        inverse = inverse_factor(kernel, self.ridge / self._row_weights())
         weights = inverse.T @ (inverse @ self._targets(self.labels))
         columns = inverse.T
         errors = [
@@ -68,82 +120,63 @@ class KernelRidgeSolver:
         ]
         return self._finish(self.rows, weights, errors, np.array(closest))
 
-    def solve_with(self, landmarks: Floats) -> tuple[KernelRidge, Floats]:
-        """Nyström's approximation, in time linear in the rows."""
-        from scipy.linalg.blas import ssyrk
-
-        to_basis = _inverse_factor(_kernel(landmarks, landmarks, self.sharpness), _JITTER)
-        basis = np.empty((len(self.rows), len(landmarks)), dtype=np.float32)
-        closest = np.empty(len(basis), dtype=np.float32)
-        for block in row_blocks(*basis.shape):
-            kernel = _kernel(self.rows[block], landmarks, self.sharpness)
-            closest[block] = kernel.max(axis=1)
-            basis[block] = _apply(to_basis, kernel)
-        whiten = _inverse_factor(ssyrk(1, basis.T, lower=True).T, self.ridge)
-        class_sums = membership(self.labels, self.labels.max() + 1) @ basis
+    def solve_with(self, landmarks: Ints) -> tuple[KernelRidge, Outputs]:
+        """Nyström's approximation, through the rows that are `landmarks`, in linear time."""
+        anchors = self.rows[landmarks]
+        kernel = kernel_with(anchors, self.sharpness)
+        basis = NystromBasis.of(lambda rows: kernel(self.rows[rows]), len(self.labels), landmarks)
+        # A weighted regression is a plain one, on rows and targets scaled by the weights' roots.
+        roots, scaled = np.sqrt(self._row_weights())[:, None], basis.coordinates
+        scaled *= roots
+        whiten = inverse_factor(gram(scaled), self.ridge)
+        class_sums = (membership(self.labels, self.labels.max() + 1) * roots.T) @ scaled
         coefficients = whiten.T @ (whiten @ class_sums.T)
 
         members = np.concatenate(self.left_out)
-        residuals = self._targets(self.labels[members]) - basis[members] @ coefficients
+        targets = roots[members] * self._targets(self.labels[members])
         cuts = np.cumsum([len(rows) for rows in self.left_out])[:-1]
         # Leaving out a set turns its residuals r into (I - H)^-1 r, with H its hat matrix.
         errors = [
-            np.linalg.solve(np.eye(len(own)) - own @ own.T, residual)[0]
-            for own, residual in zip(
-                np.split(_apply(whiten, basis[members]), cuts),
-                np.split(residuals, cuts),
+            np.linalg.solve(np.eye(len(own)) - own @ own.T, residual)[0] / root
+            for own, residual, root in zip(
+                np.split(apply_factor(whiten, scaled[members]), cuts),
+                np.split(targets - scaled[members] @ coefficients, cuts),
+                roots[self._firsts],
                 strict=True,
             )
         ]
-        return self._finish(landmarks, to_basis.T @ coefficients, errors, closest[self._firsts])
+        weights = basis.landmark_weights(coefficients)
+        return self._finish(anchors, weights, errors, basis.closest[self._firsts])
 
     @property
     def _firsts(self) -> list[int]:
         return [rows[0] for rows in self.left_out]
 
+    def _row_weights(self) -> Floats:
+        weights = 1 / np.bincount(self.labels)[self.labels] ** self.is_balanced
+        return np.asarray(weights / weights.mean(), dtype=np.float32)
+
     def _targets(self, labels: Ints) -> Floats:
-        targets: Floats = np.equal(labels[:, None], np.arange(self.labels.max() + 1)).astype(
-            np.float32
-        )
-        return targets
+        return np.eye(self.labels.max() + 1, dtype=np.float32)[labels]
 
     def _finish(
-        self, landmarks: Floats, weights: Floats, errors: list[Floats], closest: Floats
-    ) -> tuple[KernelRidge, Floats]:
-        support_radius = float(np.quantile(closest, self.fading)) if self.fading else 0
-        outputs = self._targets(self.labels[self._firsts]) - np.array(errors, dtype=np.float32)
-        return KernelRidge(landmarks, self.sharpness, weights, support_radius), _faded(
-            outputs, closest, support_radius
-        )
+        self, landmarks: Rows, weights: Floats, errors: list[Floats], closest: Floats
+    ) -> tuple[KernelRidge, Outputs]:
+        radius = float(np.quantile(closest, self.fading)) if self.fading else 0
+        values = self._targets(self.labels[self._firsts]) - np.array(errors, dtype=np.float32)
+        held_out = Outputs(values, _fade(closest, radius))
+        return KernelRidge(landmarks, self.sharpness, weights, radius), held_out
 
 
-def _faded(outputs: Floats, closest: Floats, support_radius: float) -> Floats:
-    """The outputs, lowered for a row near no landmark, since faint likenesses can add up."""
-    if support_radius <= 0:
-        return outputs
-    faded: Floats = outputs * np.clip(closest / support_radius, 0, 1)[:, None] ** _FADE_POWER
-    return faded
+def gram(rows: Floats) -> Floats:
+    """The upper half of rows.T @ rows, which is all that `inverse_factor` reads."""
+    from scipy.linalg.blas import ssyrk
 
-
-def _apply(lower: Floats, rows: Floats) -> Floats:
-    """rows @ lower.T at half the cost, overwriting `rows`."""
-    from scipy.linalg.blas import strmm
-
-    product: Floats = strmm(1, lower, rows.T, lower=True, overwrite_b=True).T
+    product: Floats = ssyrk(1, rows.T, lower=True).T
     return product
 
 
-def _kernel(rows: Floats, anchors: Floats, sharpness: float) -> Floats:
-    similarities: Floats = rows @ anchors.T
-    similarities *= sharpness
-    np.exp(similarities, out=similarities)
-    # Unrelated rows must give 0, or the broadest class would claim every off-topic text.
-    similarities -= 1
-    similarities /= math.expm1(sharpness)
-    return similarities
-
-
-def _inverse_factor(symmetric: Floats, added_diagonal: float) -> Floats:
+def inverse_factor(symmetric: Floats, added_diagonal: float | Floats) -> Floats:
     """L^-1, where L L' is the matrix plus the diagonal. Its upper half is read and lost."""
     from scipy.linalg import cholesky
     from scipy.linalg.lapack import strtri
@@ -153,3 +186,45 @@ def _inverse_factor(symmetric: Floats, added_diagonal: float) -> Floats:
     factor = cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
     inverse: Floats = strtri(factor, lower=True, overwrite_c=True)[0]
     return inverse
+
+
+def apply_factor(lower: Floats, rows: Floats) -> Floats:
+    """rows @ lower.T at half the cost, overwriting `rows`."""
+    from scipy.linalg.blas import strmm
+
+    product: Floats = strmm(1, lower, rows.T, lower=True, overwrite_b=True).T
+    return product
+
+
+def _fade(closest: Floats, support_radius: float) -> Floats:
+    if support_radius <= 0:
+        return np.ones_like(closest)
+    fade: Floats = np.clip(closest / support_radius, 0, 1) ** _FADE_POWER
+    return fade
+
+
+def kernel_with(anchors: Rows, sharpness: float) -> Callable[[Rows], Floats]:
+    """A function that gives rows' kernel values, one column an anchor."""
+    cosines = (
+        _sparse_product(anchors) if isinstance(anchors, csr_array) else lambda x: x @ anchors.T
+    )
+
+    def kernel(rows: Rows) -> Floats:
+        values: Floats = cosines(rows)
+        if sharpness:
+            values *= sharpness
+            np.exp(values, out=values)
+            # Unrelated rows must give 0, or the broadest class would claim every off-topic text.
+            values -= 1
+            values /= math.expm1(sharpness)
+        return values
+
+    return kernel
+
+
+def _sparse_product(anchors: csr_array) -> Callable[[csr_array], Floats]:
+    filled = np.bincount(anchors.indices, minlength=anchors.shape[1]) / anchors.shape[0]
+    common = np.flatnonzero(filled > _DENSE_SHARE)
+    rare = np.flatnonzero((filled > 0) & (filled <= _DENSE_SHARE))
+    dense, sparse = anchors[:, common].toarray().T, anchors[:, rare].T.tocsr()
+    return lambda rows: (rows[:, rare] @ sparse).toarray() + rows[:, common].toarray() @ dense

@@ -125,7 +125,7 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
         )
         self.regression_, held_out = solver.solve()
         support = self._support(plain)
-        support[fitted] = held_out
+        support[fitted] = held_out.values
         return support
 
     def _support(self, plain: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""`ostc-fast`: kernel ridge regression on frozen embeddings and character n-grams."""
+"""`ostc-fast`: ridge regressions on frozen embeddings and character n-grams."""
 
 import logging
 from dataclasses import replace
@@ -6,23 +6,29 @@ from typing import TypeVar
 
 import numpy as np
 
-from bolt_core.arrays import Floats
+from bolt_core.arrays import Flags, Floats, Ints
 from bolt_core.calibration import Calibration
-from bolt_core.digest import content_order
 from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import Features, TextFeatureMethod
-from bolt_encoders.vectors import rank_within
 from bolt_ostc.calibration import BudgetedMethod
+from bolt_ostc.confidence import Confidence
 from bolt_ostc.options import FastSettings
-from bolt_ostc.ridge_classifier import HeldOutScores, RidgeClassifier, TrainingRows, fit_classifier
+from bolt_ostc.ridge_classifier import (
+    HeldOutScores,
+    RidgeClassifier,
+    Scores,
+    fit_classifier,
+    log_shares,
+)
+from bolt_ostc.support_floor import SupportFloor
+from bolt_ostc.training_rows import TrainingRows
 
 logger = logging.getLogger("bolt")
 
 S = TypeVar("S", bound=FastSettings)
 
-_MOST_ROWS_OF_A_TEMPLATE = 8
-_UNCALIBRATED_THRESHOLD = 0.5
+_UNCALIBRATED_THRESHOLD = 0.6
 
 
 class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
@@ -31,39 +37,66 @@ class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
     trains = False
 
     classifier_: RidgeClassifier
+    floor_: SupportFloor | None = None
+    confidence_: Confidence | None = None
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:
-        rows = training_rows(data, features, self.seed)
-        self.details["near-duplicates"] = len(features) - len(rows.labels)
-        is_learned = np.zeros(len(rows.labels), dtype=bool)
-        self.classifier_, held_out = fit_classifier(rows, self.settings, is_learned)
-        self.calibrate(rows, held_out)
-
-    def calibrate(self, rows: TrainingRows, held_out: HeldOutScores) -> None:
-        truth, score, class_scores = held_out
-        self.calibration_ = Calibration(score[truth < rows.n_known], self.settings.false_reject)
-        if not rows.can_calibrate:
-            logger.warning(
-                "Each class is one template, so the rejection rate cannot be calibrated."
-            )
-            self.details["calibrated"] = False
-            threshold = max(self.calibration_.threshold, _UNCALIBRATED_THRESHOLD)
-            self.calibration_ = replace(self.calibration_, fixed_threshold=threshold)
-        self.held_out = Outcome(truth, rows.n_known, self.decide(score, class_scores))
+        rows = self.training_rows(data, features)
+        held_out = self.fit_classifier(rows)
+        self.calibrate(rows, held_out.truth, held_out.scores)
 
     def predict_features(self, features: Features) -> OpenSetPrediction:
-        return self.decide(*self.classifier_(features))
+        return self._answer(self.scores(features))
 
     def embed_features(self, features: Features) -> Floats:
         return self.classifier_.blend(features)
 
+    def scores(self, features: Features) -> Scores:
+        return self.classifier_(features)
 
-def training_rows(data: TrainingSet, features: Features, seed: int) -> TrainingRows:
-    """The labelled and unknown rows in random order, a few at most from each template."""
-    labels = np.full(len(features), data.n_known)
-    labels[: len(data.labelled)] = data.labelled.labels
-    order = np.random.default_rng(seed).permutation(content_order(features.texts))
-    templates = features.take(order).templates(within=labels[order])
-    is_kept = rank_within(templates) < _MOST_ROWS_OF_A_TEMPLATE
-    kept = order[is_kept]
-    return TrainingRows(features.take(kept), labels[kept], templates[is_kept], data.n_known)
+    def training_rows(self, data: TrainingSet, features: Features) -> TrainingRows:
+        """The labelled rows, and the examples of unknown texts, which come last in `features`."""
+        labelled = data.labelled.labels
+        unknown = len(data.unknown_train) if self.settings.unknown_train else 0
+        rows = np.r_[: len(labelled), len(features) - unknown : len(features)]
+        labels = np.r_[labelled, np.full(unknown, data.n_known)]
+        kept = TrainingRows.shuffled(features.take(rows), labels, data.n_known, self.seed)
+        self.details["near-duplicates"] = len(rows) - len(kept.labels)
+        return kept
+
+    def fit_classifier(self, rows: TrainingRows, is_learned: Flags | None = None) -> HeldOutScores:
+        """Fit `classifier_`. `is_learned` marks the rows on which their encoder was tuned."""
+        if is_learned is None:
+            is_learned = np.zeros(len(rows.labels), dtype=bool)
+        self.classifier_, held_out, shares = fit_classifier(rows, self.settings, is_learned)
+        self.details["shares"] = {name: round(share, 3) for name, share in shares.items()}
+        return held_out
+
+    def calibrate(self, rows: TrainingRows, truth: Ints, held_out: Scores) -> None:
+        is_known = truth < rows.n_known
+        known = held_out.take(is_known)
+        if rows.is_templated(known.support):
+            logger.warning("The examples are templates, so no rejection rate can be promised.")
+            self.details["calibrated"] = False
+            # How far a known text may lie from the rows was learned from templates too.
+            unfaded = replace(self.classifier_.regression, support_radius=0)
+            self.classifier_, self.floor_ = replace(self.classifier_, regression=unfaded), None
+            budgeted = Calibration(known.unknown, self.settings.false_reject)
+            threshold = max(budgeted.threshold, _UNCALIBRATED_THRESHOLD)
+            self.calibration_ = replace(budgeted, fixed_threshold=threshold)
+        else:
+            self.floor_ = SupportFloor.fit(known)
+            known = known._replace(unknown=self.floor_(known).clip(max=self.floor_.highest_known))
+            self.calibration_ = Calibration(known.unknown, self.settings.false_reject)
+        prior = log_shares(rows.labels, rows.n_known)
+        self.confidence_ = Confidence.fit(known, truth[is_known], prior)
+        self.held_out = Outcome(truth, rows.n_known, self._answer(held_out))
+
+    def _answer(self, scores: Scores) -> OpenSetPrediction:
+        if self.floor_:
+            scores = scores._replace(unknown=self.floor_(scores))
+        if not self.confidence_:
+            return self.decide(scores.unknown, scores.classes)
+        ranking, probabilities, confidence = self.confidence_(scores)
+        answer = self.decide(scores.unknown, ranking)
+        return replace(answer, probabilities=probabilities, confidence=confidence)

@@ -18,4 +18,6 @@ def to_format_2(stored: Json, settings: Json, details: Json) -> None:
         stored["regression_"]["support_radius"] = stored["regression_"].pop("reach")
         parts = ("blend", "regression", "scales", "nearness")
         stored["classifier_"] = {part: stored[f"{part}_"] for part in parts}
+        # Its one regression read vectors and n-grams together, and has no other expert beside it.
+        stored["classifier_"] |= {"ngrams": None, "layers": None, "score_power": 1.1}
         stored["classifier_"]["nearness_weight"] = settings["nearness"]

@@ -12,10 +12,6 @@ def false_reject_setting(default: float) -> float:
     return setting(default, "Share of known texts that may be rejected.", at_least=0, below=1)
 
 
-def _ngram_weight_setting(default: float) -> float:
-    return setting(default, "Weight of character n-grams.", at_least=0, below=1)
-
-
 def _nearness_setting(default: float) -> float:
     summary = "Weight in the score of nearness to known texts of any class."
     return setting(default, summary, at_least=0, below=1)
@@ -29,10 +25,12 @@ def _landmarks_setting(default: int) -> int:
 @dataclass(frozen=True)
 class FastSettings(ReadingSettings):
     false_reject: float = false_reject_setting(0.15)
-    wording: float = _ngram_weight_setting(0.25)
-    nearness: float = _nearness_setting(0.0)
-    sharpness: float = setting(1.75, "How fast a row's pull fades.", above=0, at_most=20)
-    ridge: float = setting(0.05, "Regularisation; raise it for noisy labels.", at_least=0.001)
+    wording: float | None = setting(
+        None, "Weight of character n-grams. By default held-out rows choose.", at_least=0, below=1
+    )
+    nearness: float = _nearness_setting(0.15)
+    sharpness: float = setting(2.0, "How fast a row's pull fades.", above=0, at_most=20)
+    ridge: float = setting(0.2, "Regularisation; raise it for noisy labels.", at_least=0.001)
     landmarks: int = _landmarks_setting(2048)
     unknown_train: bool = setting(False, "Also learn from training rows of no known class.")
 
@@ -41,8 +39,15 @@ class FastSettings(ReadingSettings):
 
 
 @dataclass(frozen=True)
+class SemiSettings(FastSettings):
+    false_reject: float = false_reject_setting(0.08)
+    most_rows: int = setting(
+        20_000, "Beyond this many unlabelled texts, learn from a sample.", at_least=100
+    )
+
+
+@dataclass(frozen=True)
 class TunedSettings(TopTuningSettings, FastSettings):
-    wording: float = _ngram_weight_setting(0.125)
     nearness: float = _nearness_setting(0.6)
     landmarks: int = _landmarks_setting(4096)
     outliers: float = setting(

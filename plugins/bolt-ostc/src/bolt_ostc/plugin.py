@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bolt_core import MethodSpec, MetricSpec, PresetSpec, hookimpl
+from bolt_core import Access, MethodSpec, MetricSpec, PresetSpec, hookimpl
 from bolt_core.specs import Output
-from bolt_ostc.options import FastSettings, TunedSettings
+from bolt_ostc.options import FastSettings, SemiSettings, TunedSettings
 from bolt_ostc.published.specs import PUBLISHED
 
 _METRICS: dict[str, tuple[str, set[Output], str]] = {
@@ -30,6 +30,14 @@ def register_methods() -> Iterator[MethodSpec]:
         target="bolt_ostc.fast:OstcFast",
         settings=FastSettings,
         default=True,
+    )
+    yield MethodSpec(
+        name="ostc-semi",
+        task="ostc",
+        summary="ostc-fast, which also learns from unlabelled text what unknown looks like.",
+        target="bolt_ostc.semi:OstcSemi",
+        settings=SemiSettings,
+        access=frozenset({Access.UNLABELLED}),
     )
     yield MethodSpec(
         name="ostc-tuned",

@@ -16,41 +16,37 @@ from bolt_encoders.training.top_tuning import TopTuner, TwoEncoders, class_loss
 from bolt_encoders.training.trainer import training
 from bolt_encoders.training.tuned import TunedEncoder
 from bolt_encoders.vectors import class_by_class
-from bolt_ostc.fast import OstcFast, training_rows
+from bolt_ostc.fast import OstcFast
 from bolt_ostc.held_out import held_out_folds
 from bolt_ostc.options import TunedSettings
-from bolt_ostc.ridge_classifier import HeldOutScores, fit_classifier
+from bolt_ostc.ridge_classifier import Scores
 
 _TEXTS_IN_AN_OUTLIER = 4
 _SCALE = 20.0
 
 
 class OstcTuned(OstcFast[TunedSettings], TwoEncoders[TunedSettings, OpenSetPrediction]):
-    """One tuned model for each held-out fold. The first is kept, and all place the threshold."""
+    """One tuned model for each held-out fold. The last is kept, and all place the threshold."""
 
     trains = True
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:
-        rows = training_rows(data, features, self.seed)
-        self.details["near-duplicates"] = len(features) - len(rows.labels)
+        rows = self.training_rows(data, features)
         labelled = Labelled(rows.features.texts, rows.labels)
-        held_out: list[HeldOutScores] = []
-        for is_held_out in held_out_folds(rows.features.vectors, rows.labels, rows.templates):
+        held_out = []
+        for is_held_out in held_out_folds(rows.features.vectors, rows.labels, rows.templates)[::-1]:
             order = class_by_class(np.flatnonzero(~is_held_out), rows.labels)
-            tuned, used, report = self._tune(labelled.take(order), data.n_known)
+            tuned, used, self.details["training"] = self._tune(labelled.take(order), data.n_known)
             is_learned = np.isin(rows.templates, rows.templates[order[:used]])
             joined = self.with_tuned(rows.features, tuned.encode(labelled.texts))
-            classifier, scores = fit_classifier(
-                replace(rows, features=joined), self.settings, is_learned
-            )
-            if not held_out:
-                self.adopt(tuned)
-                self.classifier_, self.details["training"] = classifier, report
-            held_out.append(scores)
-        self.calibrate(rows, HeldOutScores(*map(np.concatenate, zip(*held_out, strict=True))))
+            held_out.append(self.fit_classifier(replace(rows, features=joined), is_learned))
+        self.adopt(tuned)
+        _, truths, scores = zip(*held_out, strict=True)
+        pooled = Scores(*map(np.concatenate, zip(*scores, strict=True)))
+        self.calibrate(rows, np.concatenate(truths), pooled)
 
-    def predict_features(self, features: Features) -> OpenSetPrediction:
-        return super().predict_features(self._joined(features))
+    def scores(self, features: Features) -> Scores:
+        return super().scores(self._joined(features))
 
     def embed_features(self, features: Features) -> Floats:
         return super().embed_features(self._joined(features))

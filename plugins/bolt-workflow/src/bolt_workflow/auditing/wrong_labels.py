@@ -90,8 +90,8 @@ def _unseen_outputs(
     rows, one_by_one = blend(features), list(np.arange(len(fitted))[:, None])
     solver = KernelRidgeSolver(rows, labels[: len(fitted)], one_by_one, _SHARPNESS, _RIDGE)
     is_small = len(fitted) <= 2 * _LANDMARKS
-    model, outputs = solver.solve() if is_small else solver.solve_with(rows[:_LANDMARKS])
-    yield 0, outputs
+    model, outputs = solver.solve() if is_small else solver.solve_with(np.arange(_LANDMARKS))
+    yield 0, outputs.values
     with progress("Checking labels", len(texts) - len(fitted)) as advance:
         for start in range(len(fitted), len(texts), _ROWS_A_BLOCK):
             block = texts[start : start + _ROWS_A_BLOCK]

@@ -1,0 +1,76 @@
+"""`ostc-semi`: `ostc-fast`, which also learns from unlabelled text what unknown looks like."""
+
+import numpy as np
+
+from bolt_core.arrays import Floats
+from bolt_core.training_set import TrainingSet
+from bolt_encoders.features import Features
+from bolt_ostc.fast import OstcFast
+from bolt_ostc.options import SemiSettings
+from bolt_ostc.ridge_classifier import HeldOutScores, Scores
+from bolt_ostc.traffic import TrafficModel, learn_from_traffic
+from bolt_ostc.training_rows import TrainingRows
+
+# With fewer rows of either kind, the two cannot be compared.
+_LEAST_ROWS = 10
+# The weights of the traffic model's outputs, beside the classifier's, at full trust.
+_UNKNOWN_IN_SCORE, _BEST_CLASS_IN_SCORE, _CLASSES_IN_CLASSES = 1.6, 0.4, 0.3
+
+
+class OstcSemi(OstcFast[SemiSettings]):
+    """Adds a `TrafficModel`'s outputs to the classifier's, as far as they can be trusted."""
+
+    traffic_: TrafficModel | None
+    trust_: float
+
+    def fit_features(self, data: TrainingSet, features: Features) -> None:
+        rows = self.training_rows(data, features)
+        held_out = self.fit_classifier(rows)
+        self.traffic_, self.trust_ = None, 0
+        unlabelled = self._sample(data, features)
+        self.details["traffic"] = {"rows": len(unlabelled), "trust": 0}
+        is_enough = min(len(unlabelled), (held_out.truth < rows.n_known).sum()) >= _LEAST_ROWS
+        scores = self._learn(rows, unlabelled, held_out) if is_enough else held_out.scores
+        self.calibrate(rows, held_out.truth, scores)
+
+    def scores(self, features: Features) -> Scores:
+        scores = super().scores(features)
+        return self._joined(scores, self.traffic_(features)) if self.traffic_ else scores
+
+    def _sample(self, data: TrainingSet, features: Features) -> Features:
+        """Distinct unlabelled texts that are not also labelled, a few at most of each template."""
+        start = len(data.labelled)
+        labelled = set(features.texts[:start])
+        texts = enumerate(features.texts[start : start + len(data.unlabelled)], start)
+        distinct = {text: row for row, text in texts if text and text not in labelled}
+        fresh = features.take(np.array(list(distinct.values()), dtype=np.int64))
+        shuffled = TrainingRows.shuffled(fresh, np.zeros(len(fresh), np.int64), 1, self.seed)
+        return shuffled.features.take(slice(self.settings.most_rows))
+
+    def _learn(self, rows: TrainingRows, unlabelled: Features, held_out: HeldOutScores) -> Scores:
+        """Learn from the traffic, and give the held-out scores that follow."""
+        # The classifier has learned the examples of unknown texts, so they take no part here.
+        known, is_known = np.flatnonzero(rows.labels < rows.n_known), held_out.truth < rows.n_known
+        sets = [np.searchsorted(known, held_out.sets[each]) for each in np.flatnonzero(is_known)]
+        model, of_known, trust = learn_from_traffic(
+            rows.features.take(known) + unlabelled,
+            rows.labels[known],
+            sets,
+            self.settings.landmarks,
+            self.seed,
+        )
+        figures = {"trust": trust.share, "evidence": trust.evidence, "shift": trust.shift}
+        self.details["traffic"] |= {name: round(value, 2) for name, value in figures.items()}
+        self.traffic_, self.trust_ = model if trust.share else None, trust.share
+        outputs = model(rows.features.take(np.array([members[0] for members in held_out.sets])))
+        outputs[is_known] = of_known
+        return self._joined(held_out.scores, outputs)
+
+    def _joined(self, scores: Scores, outputs: Floats) -> Scores:
+        classes, unknown = outputs[:, :-1], outputs[:, -1]
+        evidence = _UNKNOWN_IN_SCORE * unknown + _BEST_CLASS_IN_SCORE * (1 - classes.max(axis=1))
+        weight = self.trust_ * _CLASSES_IN_CLASSES
+        return scores._replace(
+            unknown=scores.unknown + self.trust_ * evidence,
+            classes=(scores.classes + weight * classes) / (1 + weight),
+        )

@@ -1,0 +1,78 @@
+"""A regression on labelled rows and unlabelled traffic, with outputs for each class and unknown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bolt_core.arrays import Floats, Ints
+from bolt_encoders.blend import Blend
+from bolt_encoders.features import Features
+from bolt_encoders.kernel_ridge import KernelRidge, NystromBasis, kernel_with
+from bolt_encoders.vectors import unit
+from bolt_ostc.experts import NgramExpert, ngram_idf, tfidf
+from bolt_ostc.pseudo_labels import PseudoLabeller
+from bolt_ostc.trust import Trust
+
+_FOLDS = 10
+_SHARPNESS, _SHARE_OF_VECTORS = 2.0, 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class TrafficModel:
+    """A regression whose kernel is a sum of two, one of the vectors and one of the n-grams."""
+
+    blend: Blend
+    regression: KernelRidge
+    ngrams: NgramExpert
+
+    def __call__(self, features: Features) -> Floats:
+        return self.regression(self.blend(features)) + self.ngrams(features)
+
+
+class Learned(NamedTuple):
+    """A model, its outputs for held-out labelled rows, and how far to trust it."""
+
+    model: TrafficModel
+    held_out: Floats
+    trust: Trust
+
+
+def learn_from_traffic(
+    features: Features, labels: Ints, sets: Sequence[Ints], landmarks: int, seed: int
+) -> Learned:
+    """Learn from `features`: the rows that have `labels`, and then the unlabelled ones.
+
+    The held-out outputs are those of the first row of each of `sets`. A labelled row sways the
+    guesses around it, so all of them are made again without each fold of the sets.
+    """
+    count, share = len(features), _SHARE_OF_VECTORS
+    blend = Blend(unit(features.vectors).mean(axis=0))
+    idf = ngram_idf(features.ngrams, int(labels.max()) + 2)
+    vectors, ngrams = blend(features), tfidf(features, idf)
+    chosen = np.random.default_rng(seed).permutation(count)
+    chosen = chosen[: landmarks if count > 1.5 * landmarks else count]
+    of_vectors, of_ngrams = kernel_with(vectors[chosen], _SHARPNESS), kernel_with(ngrams[chosen], 0)
+    basis = NystromBasis.of(
+        lambda rows: share * of_vectors(vectors[rows]) + (1 - share) * of_ngrams(ngrams[rows]),
+        count,
+        chosen,
+    )
+
+    labeller = PseudoLabeller.of(basis.coordinates, labels)
+    coefficients, signs = labeller.learn(np.zeros(0, dtype=np.int64))
+    trust = Trust.of(signs, np.array([len(text) for text in features.texts], float), len(labels))
+    weights = basis.landmark_weights(coefficients)
+    model = TrafficModel(
+        blend,
+        KernelRidge(vectors[chosen], _SHARPNESS, share * weights),
+        NgramExpert.of(idf, ngrams[chosen], (1 - share) * weights),
+    )
+
+    held_out = np.zeros((len(sets), weights.shape[1]), dtype=np.float32)
+    for first in range(min(_FOLDS, len(sets)) if trust.share else 0):
+        fold = sets[first::_FOLDS]
+        judged = basis.coordinates[[members[0] for members in fold]]
+        held_out[first::_FOLDS] = judged @ labeller.learn(np.concatenate(fold))[0]
+    return Learned(model, held_out, trust)

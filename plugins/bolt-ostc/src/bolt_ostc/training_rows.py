@@ -1,0 +1,80 @@
+"""The rows that our own methods learn from, and the sets of them that are held out in turn."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bolt_core.arrays import Flags, Floats, Ints
+from bolt_core.digest import content_order
+from bolt_core.errors import BoltError
+from bolt_encoders.features import Features
+from bolt_encoders.vectors import membership, rank_within
+
+_MOST_ROWS_OF_A_TEMPLATE = 8
+_MOST_CALIBRATION_ROWS = 3000
+_LEAST_LANDMARKS_A_CLASS = 5
+_EVEN_SUPPORT, _ROWS_WITH_A_PHRASE, _SHARE_IN_PHRASES = 0.7, 0.25, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    """Features with their labels and template ids. The label `n_known` marks an unknown text."""
+
+    features: Features
+    labels: Ints
+    templates: Ints
+    n_known: int
+
+    @classmethod
+    def shuffled(cls, features: Features, labels: Ints, n_known: int, seed: int) -> Self:
+        """The rows in random order, a few at most from each template."""
+        order = np.random.default_rng(seed).permutation(content_order(features.texts))
+        templates = features.take(order).templates(within=labels[order])
+        is_kept = rank_within(templates) < _MOST_ROWS_OF_A_TEMPLATE
+        kept = order[is_kept]
+        return cls(features.take(kept), labels[kept], templates[is_kept], n_known)
+
+    def is_templated(self, support: Floats) -> bool:
+        """Whether the known rows are too alike to tell how a new text will score.
+
+        So they are if each class is one template, or if much of a text is a phrase of its class
+        and the held-out rows all get about the same `support`, which natural texts never do.
+        """
+        known = self.labels < self.n_known
+        if len(np.unique(self.templates[known])) == self.n_known:
+            return True
+        if np.quantile(support, 0.05) < _EVEN_SUPPORT * np.median(support):
+            return False
+        present = self.features.ngrams[known].sign().astype(np.float32)
+        labels, sizes = self.labels[known], np.bincount(self.labels[known])
+        counts = membership(labels, self.n_known) @ present
+        least = np.maximum(_ROWS_WITH_A_PHRASE * sizes, 3)
+        counts.data *= counts.data >= np.repeat(least, np.diff(counts.indptr))
+        return bool(counts.sum() > _SHARE_IN_PHRASES * present.sum())
+
+    def landmarks(self, count: int) -> Ints:
+        """Rows to approximate with, or none where the exact solution costs no more."""
+        is_needed = rank_within(self.labels) < _LEAST_LANDMARKS_A_CLASS
+        count = max(count, int(is_needed.sum()))
+        return np.argsort(~is_needed, kind="stable")[: count if len(is_needed) > 2 * count else 0]
+
+    def calibration_sets(self, landmarks: Ints, is_learned: Flags) -> list[Ints]:
+        """Sets of rows to leave out together, so that none is judged by its own near-duplicate."""
+        labels, class_sizes = self.labels, np.bincount(self.labels)
+        for groups in (self.templates, np.arange(len(labels))):
+            by_group = np.argsort(groups, kind="stable")
+            # A landmark stays in the model when it is left out, which no new text can count on.
+            by_group = by_group[~np.isin(groups[by_group], groups[landmarks])]
+            sets = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
+            # Leaving out a whole class would score an unknown text, not a known one.
+            usable = [
+                rows for rows in sets if len(rows) and len(rows) < class_sizes[labels[rows[0]]]
+            ]
+            # The rows are in random order, and so are then the sets.
+            usable.sort(key=lambda rows: (bool(is_learned[rows[0]]), rows[0]))
+            known = [rows for rows in usable if labels[rows[0]] < self.n_known]
+            unknown = [rows for rows in usable if labels[rows[0]] == self.n_known]
+            if known:
+                return [*known[:_MOST_CALIBRATION_ROWS], *unknown[:_MOST_CALIBRATION_ROWS]]
+        raise BoltError("Every class has one example. Setting a threshold needs a class with two.")
