@@ -69,6 +69,9 @@ def test_released_decisions_promote_the_same_rows(released):
         out=released / "next",
     )
     assert rows_of(done.training_file) == rows_of(released / "promoted-training.csv")
+    new = done.classifier.model
+    assert (new.spec.name, new.method.encoder.name) == ("ostc-semi", "minilm")
+    assert new.method.settings == new.spec.settings(false_reject=0.05)
 
 
 def test_a_released_discovery_opens_for_review(released, bolt_server, http):

@@ -70,6 +70,22 @@ def test_promotion_applies_each_kind_of_decision(make_discovery, inputs, sheet, 
     assert sources == {"given": 12, "clustering": 5}
 
 
+@pytest.mark.parametrize(
+    ("chosen", "method", "unlabelled"),
+    [({}, "ostc-semi", 6), ({"method": "ostc-fast"}, "ostc-fast", 0)],
+)
+def test_promotion_keeps_what_the_user_chose(
+    make_discovery, inputs, sheet, chosen, method, unlabelled
+):
+    old = fit(inputs["labeled"], encoder="tfidf", settings={"landmarks": 99}, turns=0, **chosen)
+    old.at(false_reject=0.3).save(inputs["model"])
+    folder = make_discovery(*GROUPS)
+    sheet.decide(folder, (2, "accept", "gifts", "", ""))
+    new = promote(folder, **inputs).classifier.model
+    assert (new.spec.name, new.notes["unlabelled_learned"]) == (method, unlabelled)
+    assert (new.method.settings.landmarks, new.method.settings.false_reject) == (99, 0.3)
+
+
 def test_promotion_never_replaces_an_input(make_discovery, inputs, sheet):
     folder = make_discovery(*GROUPS)
     with pytest.raises(BoltError, match="No cluster is accepted"):

@@ -96,7 +96,7 @@ def test_requests_set_their_own_options_over_the_server_s(model, bolt_server, ht
         [*DEMO.test.texts[:6], "", "我的快递 \ud83d"],
         {"false_reject": 0.6, "top_k": 2},
     )
-    asked = [{}, {"false_reject": 0}, {"top_k": 1}, {"explain": True}] * 2
+    asked = [{}, {"false_reject": 0, "min_confidence": 0.9}, {"top_k": 1}, {"explain": True}] * 2
     flags = ["--false-reject=0.6", "--top-k=2", "--labeled", labelled]
     with bolt_server("serve", model, *flags) as server, ThreadPoolExecutor(8) as clients:
         bodies = [{"texts": texts, **own} for own in asked]
@@ -147,9 +147,7 @@ def test_a_token_a_clean_stop_and_no_trace_of_the_text(model, bolt_server, http)
                     http(f"{server.url}/health")
             client.sendall(body)
             assert b'"predictions"' in client.makefile("rb").read()
-        printed, logged = server.communicate()
-        assert (printed, server.returncode) == ("", 0)
-        assert all("has no confidence" in line for line in logged.splitlines())
+        assert (server.communicate(), server.returncode) == (("", ""), 0)
     assert cached() == before
 
 

@@ -5,7 +5,7 @@ import pytest
 from bolt_core import Access, MethodSpec
 from bolt_ostc.fast import OstcFast
 from bolt_ostc.options import FastSettings
-from bolt_workflow import fit
+from bolt_workflow import fit, predict
 from bolt_workflow.examples import read_examples
 from bolt_workflow.unlabelled import with_unlabelled
 
@@ -68,3 +68,19 @@ def test_the_language_of_the_traffic_counts(demo, caplog):
     )
     assert classifier.model.method.encoder.language == "mul"
     assert "ostc-fast does not learn from unlabelled rows" in caplog.text
+
+
+def test_unlabelled_rows_choose_the_method_unless_one_is_named(demo, bolt, write_csv, tmp_path):
+    rows, options = demo.labelled[::3], {"encoder": "tfidf", "turns": 0}
+    traffic = [text for text, _ in demo.test]
+    labelled = write_csv(tmp_path / "labelled.csv", rows)
+    mixed = write_csv(tmp_path / "mixed.csv", rows + [(text, "") for text in traffic])
+    assert fit(labelled, **options).model.spec.name == "ostc-fast"
+    assert fit(labelled, unlabeled=labelled, **options).model.spec.name == "ostc-fast"
+    assert fit(mixed, method="ostc-fast", **options).model.spec.name == "ostc-fast"
+
+    flags = ["--unlabelled=-", "-e", "tfidf", "--turns=0", "--json", "-o", tmp_path / "model"]
+    (report,) = bolt("fit", labelled, *flags, input="\n".join(traffic)).records
+    assert (report["method"], report["unlabelled_learned"]) == ("ostc-semi", len(traffic))
+    expected = predict(fit(mixed, **options), traffic)
+    assert predict(tmp_path / "model", traffic) == [pytest.approx(r, abs=2e-4) for r in expected]

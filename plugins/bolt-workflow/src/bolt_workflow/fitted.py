@@ -17,7 +17,7 @@ from bolt_workflow.examples import Examples
 from bolt_workflow.reading import language_of
 from bolt_workflow.shared_features import SharedFeatures
 
-DEFAULT_METHOD = "ostc-fast"
+DEFAULT_METHOD, _DEFAULT_WITH_UNLABELLED = "ostc-fast", "ostc-semi"
 DEFAULT_FALSE_REJECT = 0.05
 #: A refit is one of several, so it takes only the first of the unlabelled texts.
 MOST_UNLABELLED_IN_A_REFIT = 2_000
@@ -85,7 +85,7 @@ class FittedMethod:
 
 def default_method(examples: Examples) -> MethodSpec:
     """The method for a user who names none."""
-    return method_spec(DEFAULT_METHOD)
+    return method_spec(_DEFAULT_WITH_UNLABELLED if examples.unlabelled else DEFAULT_METHOD)
 
 
 def _usual_settings(

@@ -80,7 +80,6 @@ def promote(
     rows = TrainingFile.enlarge(table, discovery)
     given = slice(rows.first_added)
     before = read_examples(rows.texts[given], rows.labels[given], unknown_label=unknown_label)
-    before = with_unlabelled(before)
     _check_same_data(old, before, table.name)
     with atomic_path(training_path) as draft:
         with table_writer(draft) as writer:
@@ -91,6 +90,8 @@ def promote(
         fitted, new = _fit_like(old, after)
         clustered = set(compress(rows.texts, rows.is_clustered))
         if test_rows is None:
+            # With the same traffic on both sides, a change is due to the added rows alone.
+            before = replace(before, unlabelled=after.unlabelled)
             compared = cross_validated(fitted, before, after, clustered)
         else:
             answers = [_answers(each, test_rows, text_column) for each in (old, new)]
