@@ -57,3 +57,13 @@ def test_predict_proba_by_hand(scripted):
     expected = [[0.9, 0.075, 0.025], [0.1, 0.6, 0.3], [0.4, 0.4, 0.2]]
     assert estimator.predict_proba(TEXTS[:3]) == pytest.approx(np.array(expected))
     assert [*estimator.set_params(min_confidence=0.7).predict(TEXTS[:2])] == ["a", "unknown"]
+
+
+def test_predict_proba_agrees_with_predict(demo):
+    estimator = OpenSetClassifier().fit(*zip(*demo.labelled, strict=True))
+    texts = [text for text, _ in demo.test]
+    chances, rows = estimator.predict_proba(texts), predict(estimator.classifier_, texts)
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances.min() >= 0
+    of_nearest = [own[int(row["nearest"])] for own, row in zip(chances, rows, strict=True)]
+    assert of_nearest == [row["confidence"] for row in rows]
