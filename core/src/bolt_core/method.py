@@ -1,7 +1,8 @@
 """The contract of a method: what it must do, and what more it can declare."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -17,6 +18,37 @@ MODEL_FORMAT = 2
 _TEXTS_A_BLOCK = 8192
 
 
+def _fitting(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def call(method: "AnyMethod", *arguments: Any, **options: Any) -> Any:
+        method._was_fitted = True
+        return function(method, *arguments, **options)
+
+    return call
+
+
+def _needing_fit(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Explain a failure, but allow a method that needs no fit or was given its state by hand."""
+
+    @wraps(function)
+    def call(method: "AnyMethod", *arguments: Any, **options: Any) -> Any:
+        try:
+            return function(method, *arguments, **options)
+        except Exception as error:
+            if method._was_fitted or isinstance(error, BoltError):
+                raise
+            name = type(method).__name__
+            raise BoltError(f"{name} has not been fitted. Call fit or load first.") from error
+
+    return call
+
+
+_GUARDS = {
+    **dict.fromkeys(["fit", "learn_features", "fit_features", "load"], _fitting),
+    **dict.fromkeys(["predict", "predict_features", "recluster", "embed_texts"], _needing_fit),
+}
+
+
 class Method(ABC, Generic[S, P]):
     """A way to learn from a `TrainingSet` and to answer for texts.
 
@@ -28,9 +60,12 @@ class Method(ABC, Generic[S, P]):
     trains: ClassVar[bool] = True
     #: The format of the model folder that `load` reads.
     model_format = MODEL_FORMAT
+    _was_fitted = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        for name in vars(cls).keys() & _GUARDS:
+            setattr(cls, name, _GUARDS[name](vars(cls)[name]))
         refuse_one_string(cls, "predict", "recluster", "embed_texts", "features", "learn_features")
 
     def __init__(self, settings: S, encoder: AnyEncoder, seed: int = 0) -> None:
@@ -53,6 +88,7 @@ class Method(ABC, Generic[S, P]):
         """Write what `fit` learned into an existing folder. The encoder saves itself."""
         state.save(self, folder / "method")
 
+    @_fitting
     def load(self, folder: Path) -> None:
         state.load(self, folder / "method", self.migrate)
 
