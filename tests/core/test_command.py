@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -66,3 +68,11 @@ def test_a_users_error_is_short_and_exits_2(bolt, arguments, message):
     assert message in done.stderr
     assert done.stdout == ""
     assert len(done.stderr.splitlines()) <= 2
+
+
+def test_an_interrupt_inside_generated_code_exits_130(tmp_path):
+    """Imports run such code for every dataclass and named tuple."""
+    (tmp_path / "slow.py").write_text("exec('raise KeyboardInterrupt')")
+    command = [sys.executable, "-m", "bolt_core", "run", "-m", "slow.py:Slow"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stderr.strip(), done.returncode) == ("Interrupted.", 130)

@@ -68,6 +68,9 @@ def main() -> None:
         if getattr(stop, "code", _INTERRUPTED) != _INTERRUPTED:
             raise
         print("Interrupted.", file=sys.stderr)
+        # Python notes an interrupt that left an exec(), as when a dataclass is being made, and
+        # `python -m` then kills itself whatever the exit status. Another exec() clears the note.
+        exec("")
         sys.exit(_INTERRUPTED)
 
 
