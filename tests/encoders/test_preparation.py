@@ -80,8 +80,17 @@ OWN = "It has still not come, so cancel it."
         (f"{OWN}\n----- Forwarded message -----\n{HEADERS}It broke.", f"{OWN}\nIt broke."),
         ("On 3 May 2024, Bo <bo@x.org> wrote:\n> Did it come?", "Did it come?"),
         ("It fails:\n> make\n> error 1\n> stop", "It fails:\n> make\n> error 1\n> stop"),
+        ("On 3 May, Bo wrote:\n> Did it come?\nNo.\n> Cancel it?\nYes.", "No.\nYes."),
+        ("No.\n\nOn 3 May 2024, Bo <bo@x.org>\nwrote:\n\n> Did it come?", "No."),
+        ("No.\nEl 3 may 2024, Bo escribió:\n> ¿Llegó?", "No."),
+        ("Non.\nLe 3 mai 2024, Bo a écrit :\n> Est-il arrivé ?", "Non."),
+        ("Nee.\nOp 3 mei 2024 schreef Bo:\n> Is het er?", "Nee."),
+        ("Нет.\n3 мая 2024 Бо написал(а):\n> Пришло?", "Нет."),
+        (f"FYI\n{HEADERS.strip()}\nIt broke.", "FYI\nIt broke."),
+        (f"{OWN}\nTo: Paris\nDate: 3 May\n> x\ny", f"{OWN}\nTo: Paris\nDate: 3 May\n> x\ny"),
+        (f"{OWN}\nTo: Bo\nSubject:\n\n> x", f"{OWN}\nTo: Bo\nSubject:\n\n> x"),
     ],
-    ids=range(7),
+    ids=range(16),
 )
 def test_quoted_replies_go_and_forwards_stay(text, expected):
     assert without_quoted_replies(text) == expected
