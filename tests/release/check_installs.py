@@ -71,6 +71,8 @@ def check(extra, source, folder):
         call(programs / "pip", "install", "-q", f"bolt-open-world[{extra}] @ git+{ROOT.as_uri()}")
     for program, *arguments in JOBS[extra]:
         call(programs / program, *arguments)
+    if (extra, source) == ("workflow", "git"):  # It brings Parquet, and so has no size limit.
+        call(programs / "bolt", "predict", "model", "inbox.csv", "-o", "answers.parquet")
     if extra == "serve":
         check_serving(programs, options)
 
@@ -78,7 +80,7 @@ def check(extra, source, folder):
     megabytes = int(usage.split()[0]) * 1024 / 1e6
     print(f"[{extra}] runs from {source}, in {megabytes:.0f} MB", flush=True)
     if extra not in WITH_TORCH:
-        assert megabytes <= MOST_MEGABYTES
+        assert megabytes <= MOST_MEGABYTES or (extra, source) == ("workflow", "git")
         assert not list(programs.parent.glob("lib/*/site-packages/torch"))
     if extra == "gcd":
         command = [programs / "bolt", "run", "-m", "gcd-tuned"]
