@@ -161,6 +161,16 @@ def test_stray_quotes_in_a_tsv_are_text(saved, name, lines):
     assert texts(saved("id\ttext\n" + "".join(f"1\t{x}\n" for x in lines), name)) == lines
 
 
+@pytest.mark.parametrize("name", ["data.tsv", "data.txt"])
+def test_stray_quotes_in_a_single_column_merge_no_rows(saved, name):
+    unclear = 'text\n"Help me\nplain\nmy TV is 55"\n'
+    with pytest.raises(BoltError, match=r"starts row 2 .* joins several lines"):
+        texts(saved(unclear, name))
+    assert texts(saved(unclear, "data.csv")) == ["Help me\nplain\nmy TV is 55"]
+    assert texts(saved('text\n"Hi" she said, twice\nok\n', name)) == ['"Hi" she said, twice', "ok"]
+    assert texts(saved('text\n"say ""no"""\nok\n', name)) == ['say "no"', "ok"]
+
+
 def test_stray_quotes_in_an_uneven_tsv_are_named(saved):
     with pytest.raises(BoltError, match="quote on line 2"):
         texts(saved('text\tid\n"Help\t1\nTV 55"\t2\nshort\n', "data.tsv"))

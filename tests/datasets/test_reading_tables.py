@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -272,3 +273,14 @@ def test_listing_and_reading_csv_import_nothing_heavy(saved):
         "print({'numpy', 'pandas', 'pooch', 'pyarrow', 'python_calamine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_piped_rows_that_a_kill_left_go_with_the_next_pipe(tmp_path):
+    def piped(then):
+        code = f"import os, bolt_datasets; table = bolt_datasets.open_table('-'); {then}"
+        environment = {**os.environ, "TMPDIR": str(tmp_path)}
+        subprocess.run([sys.executable, "-c", code], input=b"a secret\n", env=environment)
+        return [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
+
+    assert b"a secret\n" in piped("os._exit(9)")
+    assert piped("table.read()") == []

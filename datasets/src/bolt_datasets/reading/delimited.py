@@ -47,6 +47,8 @@ class Delimited:
         self._start = starts[self._header]
         self._names, *below = self._head[self._header :] or [[]]
         self._fits = [len(row) == len(self._names) for row in below if row]
+        # One column has no separator to show that its quotes may be part of its texts.
+        self._is_list = len(self._names) == 1 and source.suffix in {".tsv", ".tab", ".txt"}
         if separator == "\t" and all(map(self._is_whole_row, islice(self._lines(), HEAD_ROWS))):
             self._fits = [True] * len(self._fits)  # Whatever stray quotes made of them.
         line = next(self._lines(), "")
@@ -71,6 +73,8 @@ class Delimited:
     def grid(self) -> Grid:
         note_skipped_title(self._source.name, self._head, self._header)
         self._is_quoted = not self._is_unquoted_tsv()
+        if self._is_list and self._is_quoted:
+            self._refuse_joined_lines()
         _, header = next(self._records(), (0, []))
         names = [unguard_formula(name).strip() for name in header]
         width = _extent(names)
@@ -142,7 +146,8 @@ class Delimited:
 
     def _is_unquoted_tsv(self) -> bool:
         """Whether quotes are part of the texts, as in a TSV made by joining cells with tabs."""
-        if self._separator != "\t" or not all(map(self._is_whole_row, self._lines())):
+        is_tsv = self._separator == "\t" or self._is_list
+        if not is_tsv or not all(map(self._is_whole_row, self._lines())):
             return False
         try:
             for _ in self._records():
@@ -150,6 +155,16 @@ class Delimited:
         except BoltError:
             return True
         return False
+
+    def _refuse_joined_lines(self) -> None:
+        """In a single column, a quoted text of several lines looks just like two stray quotes."""
+        for number, cells in self._records():
+            if any("\n" in cell or "\r" in cell for cell in cells):
+                raise BoltError(
+                    f"The double quote that starts row {number} of {self._source.name} joins "
+                    "several lines.\nIf they are one text, give the file the suffix .csv. "
+                    "If each is a row, remove that quote."
+                )
 
     def _joins_rows(self, lines: Sequence[str]) -> bool:
         """Whether two stray quotes have made one record of several rows of a TSV."""

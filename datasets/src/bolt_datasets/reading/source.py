@@ -2,20 +2,20 @@
 
 import codecs
 import logging
-import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from difflib import get_close_matches
 from functools import cached_property, partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from tempfile import mkstemp
+from tempfile import gettempdir
 from typing import BinaryIO
 from weakref import finalize
 
+from bolt_core.atomic import partial_folder
 from bolt_core.errors import BoltError, first_line
 from bolt_datasets import limits
 
@@ -121,13 +121,14 @@ class Source:
                     raise BoltError(f"Cannot unpack {self.name}: {first_line(error)}.") from None
 
     def _keep(self, pipe: BinaryIO) -> Path:
-        descriptor, name = mkstemp(prefix="bolt-input-")
-        finalize(self, Path(name).unlink, missing_ok=True)
-        with os.fdopen(descriptor, "wb") as copy:
+        cleanup = ExitStack()
+        finalize(self, cleanup.close)
+        file = cleanup.enter_context(partial_folder(Path(gettempdir()))) / "input"
+        with file.open("wb") as copy:
             while block := pipe.read(_BLOCK_BYTES):
                 copy.write(block)
                 limits.check_streamed_size(self.name, copy.tell())
-        return Path(name)
+        return file
 
 
 def unpacked_name(path: Path) -> Path:
