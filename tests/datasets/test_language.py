@@ -1,7 +1,7 @@
 import pytest
 
 from bolt_core import load_dataset
-from bolt_datasets import detect_language
+from bolt_datasets import detect_language, table_writer
 
 CHINESE = ["我的订单在哪里", "我要退款", "无法登录", "包裹坏了", "怎么取消订阅"]
 GERMAN = [
@@ -53,3 +53,15 @@ def test_a_minority_of_short_rows_counts(english, minority):
 @pytest.mark.parametrize("others", [CHINESE, GERMAN, BORROWED * 20, [" ".join(GERMAN * 9)] * 6])
 def test_stray_rows_names_and_quotations_do_not(english, others):
     assert detect_language(english + others) == "en"
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_a_file_of_html_has_the_language_of_its_words(tmp_path, language):
+    page = "<html><head><style>" + "td { font-family: Arial; color: black } " * 9 + "</style>"
+    german = ["Wo bleibt mein Paket?", "Die Zahlung ist fehlgeschlagen", "Ich möchte kündigen"]
+    english = ["Where is my parcel?", "The payment has failed", "I would like to cancel"]
+    with table_writer(tmp_path / "mail.csv") as writer:
+        for label, text in enumerate(german if language == "de" else english):
+            mails = [f"{page}</head><body><p>{text} {n}</p></body></html>" for n in range(5)]
+            writer.write({"text": mails, "label": [label] * 5})
+    assert load_dataset(tmp_path / "mail.csv").language == language

@@ -1,6 +1,6 @@
 """The hooks of the entry-point group `bolt`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pluggy
 
@@ -54,3 +54,8 @@ def register_presets() -> Iterable[PresetSpec]:
 def register_commands() -> Iterable[CommandSpec]:
     """Describe the subcommands that this plugin adds to `bolt`."""
     return ()
+
+
+@hookspec(firstresult=True)
+def prepare_texts(texts: Sequence[str]) -> list[str] | None:
+    """Give what people wrote in each text, without markup or boilerplate, to tell its language."""

@@ -6,6 +6,8 @@ from functools import cache
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from bolt_core.registry import installed
+
 _SAMPLE_TEXTS = 1000
 _SAMPLE_CHARACTERS = 300
 # A short text fits many languages, so a row is foreign only if another is this much likelier.
@@ -21,7 +23,10 @@ def detect_language(texts: Sequence[str]) -> str:
     Texts that give no reason to doubt it, such as numbers or single words, count as English.
     """
     rows = random.Random(0).sample(range(len(texts)), min(len(texts), _SAMPLE_TEXTS))
-    sample = (texts[row][:_SAMPLE_CHARACTERS] for row in rows)
+    chosen = [texts[row] for row in rows]
+    # Markup or an English footer would hide the language of what people wrote.
+    written = installed().manager.hook.prepare_texts(texts=chosen) or chosen
+    sample = (text[:_SAMPLE_CHARACTERS] for text in written)
     chances = [dict(_identifier().rank(text)) for text in sample if any(map(str.isalpha, text))]
 
     def fits(language: str) -> bool:

@@ -1,6 +1,6 @@
 """What this plugin registers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from bolt_core import EncoderSpec, hookimpl
@@ -51,3 +51,10 @@ def register_encoders() -> Iterator[EncoderSpec]:
         target="bolt_encoders.training.word_vectors:WordEncoder",
         settings=WordSettings,
     )
+
+
+@hookimpl
+def prepare_texts(texts: Sequence[str]) -> list[str]:
+    from bolt_encoders.preparing.preparation import Preparation
+
+    return Preparation.learn(texts)(texts)

@@ -13,8 +13,8 @@ from bolt_core.errors import BoltError
 from bolt_core.method import AnyMethod, CalibratedMethod
 from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.specs import MethodSpec
+from bolt_datasets import detect_language
 from bolt_workflow.examples import Examples
-from bolt_workflow.reading import language_of
 from bolt_workflow.shared_features import SharedFeatures
 
 DEFAULT_METHOD, _DEFAULT_WITH_UNLABELLED = "ostc-fast", "ostc-semi"
@@ -47,7 +47,7 @@ class FittedMethod:
     ) -> Self:
         """Fit a method, and keep the features of its training texts and of `more` texts."""
         most = max(len(examples.rows), _UNLABELLED_READ_FOR_LANGUAGE)
-        language = language_of(examples.rows.texts + examples.unlabelled[:most])
+        language = detect_language(examples.rows.texts + examples.unlabelled[:most])
         chosen = {**_usual_settings(spec, examples, false_reject), **(settings or {})}
         method = create_method(spec, encoder, chosen, language=language, seed=seed)
         data = examples.training_set(declared_access(spec, method), language)

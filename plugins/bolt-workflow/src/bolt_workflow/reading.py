@@ -5,16 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from bolt_core.method import AnyMethod
-from bolt_datasets import detect_language
 from bolt_encoders.features import TextFeatureMethod
-from bolt_encoders.preparing.preparation import Preparation
 
 _PASSAGES_NAMED, _EXCERPT_CHARACTERS = 5, 60
-
-
-def language_of(texts: Sequence[str]) -> str:
-    """The language of what people wrote, which markup or an English footer would hide."""
-    return detect_language(Preparation.learn(texts)(texts))
 
 
 def left_out(method: AnyMethod, texts: Sequence[str]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from os import PathLike
 from bolt_core.building import create_encoder
 from bolt_core.dataset import Dataset
 from bolt_core.encoder import AnyEncoder
-from bolt_datasets import TableSource, TextColumn, table_writer
+from bolt_datasets import TableSource, TextColumn, detect_language, table_writer
 from bolt_workflow.auditing.corpus import read_corpus
 from bolt_workflow.auditing.findings import Audit
 from bolt_workflow.auditing.labels import look_alikes, missing_labels, tiny_classes
@@ -15,7 +15,6 @@ from bolt_workflow.auditing.leaks import labels_in_texts
 from bolt_workflow.auditing.repeats import conflicts, duplicates, overlaps
 from bolt_workflow.auditing.texts import empty_texts, truncated_texts
 from bolt_workflow.auditing.wrong_labels import wrong_labels
-from bolt_workflow.reading import language_of
 
 # With few examples, n-grams alone find few wrong labels. With many, a transformer is slow.
 _LITTLE_TEXT_CHARACTERS = 300_000
@@ -50,7 +49,7 @@ def audit(
     if encoder is None:
         encoder = "auto" if sum(map(len, corpus.texts)) <= _LITTLE_TEXT_CHARACTERS else "tfidf"
     if isinstance(encoder, str):
-        encoder = create_encoder(encoder, language=language_of(corpus.texts))
+        encoder = create_encoder(encoder, language=detect_language(corpus.texts))
     with nullcontext() if out is None else table_writer(out, inputs=corpus.paths) as writer:
         findings = [finding for check in _CHECKS for finding in check(corpus)]
         findings += wrong_labels(corpus, encoder)
