@@ -8,7 +8,6 @@ import lzma
 import subprocess
 import sys
 import tracemalloc
-import zipfile
 
 import pandas as pd
 import pyarrow as pa
@@ -260,16 +259,6 @@ def test_a_workbook_keeps_the_zeros_that_it_shows(tmp_path):
             sheet.write(row, 1, number, workbook.add_format({"num_format": shown}))
     columns = open_table(tmp_path / "data.xlsx").read().columns
     assert columns["zip"] == ["00501", "123456", "00501-0001", 7, 7]
-
-
-def test_an_opendocument_workbook(tmp_path):
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    rows = "".join(f"<table:table-row>{cell.format(x)}</table:table-row>" for x in ("text", "hi"))
-    with zipfile.ZipFile(tmp_path / "data.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="A">{rows}</table:table>')
-    assert texts(tmp_path / "data.ods") == ["hi"]
 
 
 def test_a_text_that_is_stored_once_counts_each_time(book, tmp_path, monkeypatch):

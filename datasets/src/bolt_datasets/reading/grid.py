@@ -12,6 +12,8 @@ HEAD_ROWS = 30
 
 #: A row's number as the user counts it, and its values.
 Row = tuple[int, Sequence[Any]]
+#: A row's number, and the values that it has, by column.
+SparseRow = tuple[int, dict[int, Any]]
 
 _Head = Sequence[Sequence[str]]
 

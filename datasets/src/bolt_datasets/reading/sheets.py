@@ -1,6 +1,7 @@
 """The filled cells of a workbook's visible sheets."""
 
 import datetime
+import io
 import re
 import warnings
 import zipfile
@@ -9,20 +10,25 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 import openpyxl
+import xlrd
+from openpyxl.styles.numbers import is_timedelta_format
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900, from_excel
 from openpyxl.utils.escape import unescape
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bolt_core.errors import BoltError, first_line
 from bolt_datasets import limits
 from bolt_datasets.cells import whole_as_int
+from bolt_datasets.reading.grid import SparseRow
+from bolt_datasets.reading.opendocument import opendocument_sheets
 from bolt_datasets.reading.source import Source
 
-#: A row's number, and the values that it has, by column.
-SparseRow = tuple[int, dict[int, Any]]
 _Sheets = dict[str, Iterator[SparseRow]]
 
 # The number formats of postcodes and ids, such as 00000 or 000\-00\-0000.
 _PADDED = re.compile(r'0[0\\" -]*0')
+# A BrtFmt record of .xlsb: its type, size and number, and then a format's length and UTF-16 text.
+_XLSB_FORMAT = re.compile(rb"\x2c...(.)\0\0\0(?=(.{0,510}))", re.DOTALL)
 
 
 @contextmanager
@@ -30,10 +36,17 @@ def visible_sheets(source: Source) -> Iterator[_Sheets]:
     """Each sheet's rows by its title. They are read on demand, and empty ones are left out."""
     with _explained(source), source.file.open("rb") as stream, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")
-        if zipfile.is_zipfile(stream):
-            members = zipfile.ZipFile(stream).infolist()
-            limits.check_loaded_size(source.name, sum(member.file_size for member in members))
         limits.check_loaded_size(source.name, source.size)
+        if not zipfile.is_zipfile(stream):
+            yield _xls_sheets(source) or _other_sheets(stream)
+            return
+        archive = zipfile.ZipFile(stream)
+        limits.check_loaded_size(source.name, sum(each.file_size for each in archive.infolist()))
+        if "content.xml" in archive.namelist():
+            yield opendocument_sheets(source.name, archive.open("content.xml"))
+            return
+        if "xl/styles.bin" in archive.namelist():
+            _refuse_padded_numbers(source.name, archive.read("xl/styles.bin"))
         yield _xlsx_sheets(stream) or _other_sheets(stream)
 
 
@@ -64,6 +77,38 @@ def _xlsx_sheets(stream: BinaryIO) -> _Sheets:
     return {sheet.title: _sparse(map(_shown, row) for row in sheet.rows) for sheet in sheets}
 
 
+def _xls_sheets(source: Source) -> _Sheets:
+    """The sheets of a file that xlrd opens. It knows number formats."""
+    try:
+        book = xlrd.open_workbook(
+            source.file, io.StringIO(), use_mmap=False, formatting_info=True, ragged_rows=True
+        )
+    except Exception:
+        return {}
+    layouts = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
+    epoch = CALENDAR_MAC_1904 if book.datemode else CALENDAR_WINDOWS_1900
+
+    def shown(cell: Any) -> Any:
+        value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+        layout = layouts[cell.xf_index]
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            value = from_excel(value, epoch, is_timedelta_format(layout))
+        return None if cell.ctype == xlrd.XL_CELL_ERROR else _formatted(value, layout)
+
+    visible = (sheet for sheet in book.sheets() if not sheet.visibility)
+    return {sheet.name: _sparse(map(shown, row) for row in sheet.get_rows()) for sheet in visible}
+
+
+def _refuse_padded_numbers(name: str, styles: bytes) -> None:
+    """No library tells which cells of an .xlsb file have which format."""
+    for length, text in _XLSB_FORMAT.findall(styles):
+        if _PADDED.fullmatch(layout := text[: 2 * ord(length)].decode("utf-16-le", "replace")):
+            raise BoltError(
+                f"{name} has the number format {layout}, whose leading zeros cannot be read from "
+                "an .xlsb file.\nSave it as .xlsx."
+            )
+
+
 def _other_sheets(stream: BinaryIO) -> _Sheets:
     """The sheets of any other workbook. Calamine opens more formats, but loads sheets whole."""
     stream.seek(0)
@@ -85,13 +130,18 @@ def _sparse(rows: Iterable[Iterable[Any]]) -> Iterator[SparseRow]:
 
 
 def _shown(cell: Any) -> Any:
-    """A cell's value. An error is empty, and a number keeps the zeros shown in front of it."""
-    value = whole_as_int(cell.value)
-    if isinstance(value, str):
-        return None if cell.data_type == "e" else unescape(value)
+    """The value of an .xlsx cell. An error is empty."""
+    if isinstance(cell.value, str):
+        return None if cell.data_type == "e" else unescape(cell.value)
+    return None if cell.value is None else _formatted(cell.value, _number_format(cell))
+
+
+def _formatted(value: Any, layout: str) -> Any:
+    """A date has no time of midnight, and a number keeps the zeros that `layout` puts first."""
+    value = whole_as_int(value)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date()
-    if type(value) is int and value >= 0 and _PADDED.fullmatch(layout := _number_format(cell)):
+    if type(value) is int and value >= 0 and _PADDED.fullmatch(layout):
         layout = layout.replace("\\", "").replace('"', "")
         digits = str(value).zfill(layout.count("0"))
         extra = len(digits) - layout.count("0")

@@ -8,8 +8,8 @@ from bolt_core.errors import BoltError
 from bolt_datasets import limits
 from bolt_datasets.cells import as_text
 from bolt_datasets.columns import Role, listed
-from bolt_datasets.reading.grid import HEAD_ROWS, Grid, find_header, note_skipped_title
-from bolt_datasets.reading.sheets import SparseRow, visible_sheets
+from bolt_datasets.reading.grid import HEAD_ROWS, Grid, SparseRow, find_header, note_skipped_title
+from bolt_datasets.reading.sheets import visible_sheets
 from bolt_datasets.reading.source import Source
 
 logger = logging.getLogger("bolt")
