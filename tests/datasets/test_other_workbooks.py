@@ -97,7 +97,7 @@ def test_an_ods_cell_that_is_stored_once_counts_each_time(tmp_path):
 def test_xls_values_keep_their_zeros_and_types(tmp_path):
     cells = [(501, "00000"), (5010001, r"00000\-0000"), (7, "0.00"), (0.5, "0%"), (True, "General")]
     cells += [(DAY, "yyyy-mm-dd"), (MOMENT, "yyyy-mm-dd hh:mm"), (MOMENT.time(), "hh:mm")]
-    cells += [(1.25, "[h]:mm:ss")]
+    cells += [(1.25, "[h]:mm:ss"), (10**12, "yyyy-mm-dd")]
     book = xlwt.Workbook()
     sheet, hidden = book.add_sheet("A"), book.add_sheet("B")
     hidden.visibility = 1
@@ -108,7 +108,8 @@ def test_xls_values_keep_their_zeros_and_types(tmp_path):
             each.write(number, 0, "é")
             each.write(number, 2, value, xlwt.easyxf(num_format_str=layout))
     book.save(tmp_path / "data.xls")
-    assert open_table(tmp_path / "data.xls").read().columns == {"text": ["é"] * 9, "value": VALUES}
+    columns = open_table(tmp_path / "data.xls").read().columns
+    assert columns == {"text": ["é"] * 10, "value": [*VALUES, 10**12]}
 
 
 @pytest.mark.parametrize(("layout", "message"), [("00000", "leading zeros"), ("00.0", "workbook")])

@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import openpyxl
@@ -92,7 +92,8 @@ def _xls_sheets(source: Source) -> _Sheets:
         value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
         layout = layouts[cell.xf_index]
         if cell.ctype == xlrd.XL_CELL_DATE:
-            value = from_excel(value, epoch, is_timedelta_format(layout))
+            with suppress(OverflowError):  # An id may have been given a date's format.
+                value = from_excel(value, epoch, is_timedelta_format(layout))
         return None if cell.ctype == xlrd.XL_CELL_ERROR else _formatted(value, layout)
 
     visible = (sheet for sheet in book.sheets() if not sheet.visibility)
