@@ -12,8 +12,8 @@ def false_reject_setting(default: float) -> float:
     return setting(default, "Share of known texts that may be rejected.", at_least=0, below=1)
 
 
-def _nearness_setting(default: float) -> float:
-    summary = "Weight in the score of nearness to known texts of any class."
+def _nearness_setting(default: float | None) -> float | None:
+    summary = "Weight in the score of nearness to known texts. With none, held-out rows choose."
     return setting(default, summary, at_least=0, below=1)
 
 
@@ -28,7 +28,7 @@ class FastSettings(ReadingSettings):
     wording: float | None = setting(
         None, "Weight of character n-grams. By default held-out rows choose.", at_least=0, below=1
     )
-    nearness: float = _nearness_setting(0.15)
+    nearness: float | None = _nearness_setting(None)
     sharpness: float = setting(2.0, "How fast a row's pull fades.", above=0, at_most=20)
     ridge: float = setting(0.2, "Regularisation; raise it for noisy labels.", at_least=0.001)
     landmarks: int = _landmarks_setting(2048)
@@ -40,7 +40,7 @@ class FastSettings(ReadingSettings):
 
 @dataclass(frozen=True)
 class SemiSettings(FastSettings):
-    false_reject: float = false_reject_setting(0.08)
+    false_reject: float = false_reject_setting(0.11)
     most_rows: int = setting(
         20_000, "Beyond this many unlabelled texts, learn from a sample.", at_least=100
     )
@@ -48,7 +48,7 @@ class SemiSettings(FastSettings):
 
 @dataclass(frozen=True)
 class TunedSettings(TopTuningSettings, FastSettings):
-    nearness: float = _nearness_setting(0.6)
+    nearness: float | None = _nearness_setting(0.6)
     landmarks: int = _landmarks_setting(4096)
     outliers: float = setting(
         0.25, "Spliced texts of no class, for each real one.", at_least=0, at_most=4

@@ -8,19 +8,22 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from bolt_core.arrays import Floats, Ints
 from bolt_ostc.fold_ridge import FoldRidge
 
-_ROUNDS = 3
+_ROUNDS = 4
 _RIDGE_ON_LABELS, _RIDGE_ON_ALL = 0.3, 1.2
 _TEMPERATURE = 0.08
 # A text this many deviations above the labelled rows is as likely unknown as known.
 _EVEN_ODDS, _STEEPNESS = 1.5, 2.0
+# Past this share of unknown texts in the traffic, half of the excess in log odds is added.
+_USUAL_SHARE = 0.25
 _WEIGHT_OF_DOUBT, _WEIGHT_OF_SCARCITY = 0.5, 0.3
 # Labelled rows that look as unknown show where the guesses are false, and count against them.
-_WEIGHT_OF_LABELLED = -0.5
+# Together they weigh this share of the unlabelled rows, and each at most as so many.
+_WEIGHT_OF_LABELLED, _MOST_WEIGHT = 0.5, 5
 # A class's usual scarcity is shrunk, as if it had this many more rows of the overall mean.
 _ROWS_OF_PRIOR = 5
 
@@ -70,7 +73,10 @@ class PseudoLabeller:
             return deviations
 
         def guesses(evidence: Floats) -> Floats:
-            chances: Floats = expit(_STEEPNESS * (standard(evidence) - _EVEN_ODDS))
+            odds = _STEEPNESS * (standard(evidence) - _EVEN_ODDS)
+            share = expit(odds[labelled:]).mean().clip(_USUAL_SHARE, 0.99)
+            odds[labelled:] += (logit(share) - logit(_USUAL_SHARE)) / 2
+            chances: Floats = expit(odds)
             return chances
 
         one_hot = np.eye(self.labels.max() + 1, dtype=np.float32)[self.labels]
@@ -89,7 +95,8 @@ class PseudoLabeller:
 
         unknown = guesses(doubt + scarcity)
         signs = Signs(doubt, raw_scarcity, unknown, outputs.argmax(axis=1))
-        weights = np.where(is_unlabelled, 1, _WEIGHT_OF_LABELLED)
+        against = min(_WEIGHT_OF_LABELLED * is_unlabelled.sum() / labelled, _MOST_WEIGHT)
+        weights = np.where(is_unlabelled, 1, -against)
         for _ in range(_ROUNDS):
             nearby = standard(smoothed(weights * unknown))
             unknown = guesses(nearby + _WEIGHT_OF_DOUBT * doubt + _WEIGHT_OF_SCARCITY * scarcity)

@@ -21,6 +21,7 @@ _FADING = 0.03
 # The softmax weights that are expected of the vectors, the n-grams and the inner layers.
 _USUAL_WEIGHTS, _SPREAD = (5.0, 4.0, 1.0), 2.0
 _LEAST_SHARE_OF_LAYERS = 0.05
+_MEAN_ERRORS, _NEARNESS_WEIGHTS = (0.2, 0.7), (0, 0.35)
 # Outputs are divided by these powers of a class's scale. The whole of it would cost accuracy.
 _SCORE_POWER, _CHOICE_POWER = 0.3, 0.5
 
@@ -130,7 +131,10 @@ def fit_classifier(
     outputs = np.sum([share * held_out[name] for name, share in shares.items()], axis=0)
 
     nearness, own_nearness = None, np.zeros(len(outputs), np.float32)
-    if settings.nearness:
+    nearness_weight = settings.nearness
+    if nearness_weight is None:
+        nearness_weight = _nearness_weight(outputs[counted, :n_known], truth[counted])
+    if nearness_weight:
         nearness, own_nearness = Nearness.fit(vectors, labels, n_known, left_out)
     scales, known_scales = class_scales(outputs[is_known, :n_known], truth[is_known])
     own_scales = np.tile(scales, (len(truth), 1))
@@ -143,7 +147,7 @@ def fit_classifier(
         scales,
         _SCORE_POWER,
         nearness,
-        settings.nearness,
+        nearness_weight,
     )
     fade = solved["vectors"][1].fade
     scores = classifier.scores(Outputs(outputs, fade), own_scales, own_nearness).take(is_fair)
@@ -173,6 +177,13 @@ def _shares(
             (sum(shares.values()) - shares["ngrams"]) * ngram_share / (1 - ngram_share)
         )
     return {name: share / sum(shares.values()) for name, share in shares.items()}
+
+
+def _nearness_weight(held_out: Floats, truth: Ints) -> float:
+    """The more the known classes are confused, the less a low output says that a text is new."""
+    sizes = np.bincount(truth)
+    errors = np.bincount(truth, held_out.argmax(axis=1) != truth)[sizes > 0] / sizes[sizes > 0]
+    return float(np.interp(errors.mean(), _MEAN_ERRORS, _NEARNESS_WEIGHTS))
 
 
 def _for_known_classes(outputs: Floats, n_known: int) -> Floats:

@@ -56,6 +56,7 @@ class OstcSemi(OstcFast[SemiSettings]):
             rows.features.take(known) + unlabelled,
             rows.labels[known],
             sets,
+            self.details["shares"]["ngrams"],
             self.settings.landmarks,
             self.seed,
         )

@@ -14,7 +14,7 @@ from bolt_ostc.ridge_classifier import Scores
 
 _NO_SUPPORT, _LEAST_STEP = 0.05, 1e-3
 # Support at each of these quantiles of the known rows' gives at least the score at its partner.
-_SUPPORT_QUANTILES, _SCORE_QUANTILES = (0, 0.02, 0.1), (1, 0.95, 0.5)
+_SUPPORT_QUANTILES, _SCORE_QUANTILES = (0, 0.015, 0.06), (0.99, 0.95, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,8 @@ class SupportFloor:
 
     @classmethod
     def fit(cls, known: Scores) -> Self:
-        supports = np.quantile(known.support, _SUPPORT_QUANTILES).clip(min=_NO_SUPPORT)
-        scores = np.quantile(known.unknown, _SCORE_QUANTILES)
+        supports = np.r_[0, np.quantile(known.support, _SUPPORT_QUANTILES)].clip(min=_NO_SUPPORT)
+        scores = np.quantile(known.unknown, [1, *_SCORE_QUANTILES])
         supports += np.arange(len(supports)) * _LEAST_STEP
         # It goes on rising below the least support, and soon falls out of the way above the most.
         supports = np.r_[supports[0] - 1, supports, supports[-1] + 1]

@@ -16,7 +16,7 @@ from bolt_ostc.pseudo_labels import PseudoLabeller
 from bolt_ostc.trust import Trust
 
 _FOLDS = 10
-_SHARPNESS, _SHARE_OF_VECTORS = 2.0, 0.35
+_SHARPNESS = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +40,20 @@ class Learned(NamedTuple):
 
 
 def learn_from_traffic(
-    features: Features, labels: Ints, sets: Sequence[Ints], landmarks: int, seed: int
+    features: Features,
+    labels: Ints,
+    sets: Sequence[Ints],
+    ngram_share: float,
+    landmarks: int,
+    seed: int,
 ) -> Learned:
     """Learn from `features`: the rows that have `labels`, and then the unlabelled ones.
 
     The held-out outputs are those of the first row of each of `sets`. A labelled row sways the
     guesses around it, so all of them are made again without each fold of the sets.
     """
-    count, share = len(features), _SHARE_OF_VECTORS
+    # The n-grams' kernel is the fainter, and needs more weight here than it has in the classifier.
+    count, share = len(features), (1 - ngram_share) ** 2
     blend = Blend(unit(features.vectors).mean(axis=0))
     idf = ngram_idf(features.ngrams, int(labels.max()) + 2)
     vectors, ngrams = blend(features), tfidf(features, idf)

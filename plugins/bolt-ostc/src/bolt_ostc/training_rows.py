@@ -29,7 +29,7 @@ class TrainingRows:
     @classmethod
     def shuffled(cls, features: Features, labels: Ints, n_known: int, seed: int) -> Self:
         """The rows in random order, a few at most from each template."""
-        order = np.random.default_rng(seed).permutation(content_order(features.texts))
+        order = np.random.default_rng(seed).permutation(content_order(features.texts)).astype(int)
         templates = features.take(order).templates(within=labels[order])
         is_kept = rank_within(templates) < _MOST_ROWS_OF_A_TEMPLATE
         kept = order[is_kept]
