@@ -28,7 +28,8 @@ logger = logging.getLogger("bolt")
 
 S = TypeVar("S", bound=FastSettings)
 
-_UNCALIBRATED_THRESHOLD = 0.6
+# Without calibration, a text is rejected below this share of what the templates usually get.
+_SHARE_OF_USUAL_SUPPORT = 0.4
 
 
 class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
@@ -82,7 +83,8 @@ class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
             unfaded = replace(self.classifier_.regression, support_radius=0)
             self.classifier_, self.floor_ = replace(self.classifier_, regression=unfaded), None
             budgeted = Calibration(known.unknown, self.settings.false_reject)
-            threshold = max(budgeted.threshold, _UNCALIBRATED_THRESHOLD)
+            usual = 1 - float(np.median(known.unknown))
+            threshold = max(budgeted.threshold, 1 - _SHARE_OF_USUAL_SUPPORT * usual)
             self.calibration_ = replace(budgeted, fixed_threshold=threshold)
         else:
             self.floor_ = SupportFloor.fit(known)
