@@ -6,7 +6,6 @@ import pytest
 
 from bolt_core import NONE, BoltError, load_dataset
 from bolt_workflow import discover
-from bolt_workflow.discovery.keywords import keywords_by_cluster, name_from
 from bolt_workflow.discovery.novelty import novelty, surprisal
 
 JOKE = "Tell me a joke about penguins"
@@ -119,13 +118,6 @@ def test_surprisal_and_novelty_by_hand():
         np.array([0, 0, 1, 0], bool),
     )
     assert scores.tolist() == [(5 + 3) / 4, (12 + 3) / 5]
-
-
-def test_keywords_in_english_and_chinese():
-    english = ["my card was stolen", "Stolen card!", "a stolen card again"]
-    chinese = ["今天北京天气怎么样", "明天的天气好吗", "查一下天气"]
-    first, second = keywords_by_cluster([english, chinese])
-    assert (set(name_from(first).split()[:2]), second[0]) == ({"stolen", "card"}, "天气")
 
 
 def test_repeating_known_traffic_makes_nothing_new(demo):

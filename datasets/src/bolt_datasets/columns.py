@@ -28,6 +28,11 @@ _USUAL_NAMES: dict[str, Sequence[set[str]]] = {
         | {"message text", "ticket text", "文本", "内容"},
     ),
     "title": ({"title", "subject"},),
+    "date": (
+        {"date", "created at", "createdat", "created", "timestamp", "datetime", "datum", "日期"},
+        {"created on", "created date", "creation date", "date created", "date received", "day"}
+        | {"received", "received at", "sent at", "submitted at", "opened at", "time"},
+    ),
     "label": (
         {"label", "intent", "category", "class"},
         {"labels", "intents", "categories", "topic", "tag", "target", "标签", "类别"},
@@ -37,7 +42,7 @@ _USUAL_NAMES: dict[str, Sequence[set[str]]] = {
 
 @dataclass(frozen=True)
 class Role:
-    """The text, title or label column: the one that the user `named`, or one with a usual name."""
+    """A text, title, label or date column: one that the user `named`, or with a usual name."""
 
     kind: str
     named: str | None = None

@@ -11,7 +11,7 @@ from bolt_core.console import print_json_line, print_table, printable
 from bolt_workflow.discovery import discovering
 from bolt_workflow.discovery.clusters import Cluster
 from bolt_workflow.discovery.folder import Discovery
-from bolt_workflow.discovery.stored import ASSIGNMENTS, CLUSTERS, PAGE
+from bolt_workflow.discovery.stored import ASSIGNMENTS, CLUSTERS, PAGE, TIMELINE
 
 _CLUSTERS_SHOWN = 15
 _TEXT_SHOWN = 60
@@ -47,6 +47,12 @@ def discover(
     ] = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
+    date_column: Annotated[
+        str | None, Option(help="The column of dates, for counts over time. Found by its name.")
+    ] = None,
+    date_order: Annotated[
+        str | None, Option(help="dmy, mdy or ymd, where the dates do not show their order.")
+    ] = None,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
@@ -66,11 +72,13 @@ def discover(
         labeled_text_column=labeled_text_column,
         label_column=label_column,
         unknown_label=unknown_label,
+        date_column=date_column,
+        date_order=date_order,
         seed=seed,
     )
     if json:
         for cluster in found.clusters:
-            print_json_line(asdict(cluster))
+            print_json_line(asdict(cluster) | {"first_seen": found.first_seen(cluster)})
     else:
         _print_summary(found, out)
 
@@ -88,7 +96,8 @@ def _print_summary(found: Discovery, out: str) -> None:
     shown = [cluster for cluster in new if not cluster.is_ignored]
     if len(shown) < len(new):
         print(f"Ignored in an earlier review, and not listed: {len(new) - len(shown)}.")
-    if shown := shown[:_CLUSTERS_SHOWN]:
+    shown, left_out = shown[:_CLUSTERS_SHOWN], shown[_CLUSTERS_SHOWN:]
+    if shown:
         columns: dict[str, list[object]] = {
             "cluster": [c.cluster for c in shown],
             "size": [c.size for c in shown],
@@ -97,17 +106,25 @@ def _print_summary(found: Discovery, out: str) -> None:
         }
         if found.classes:
             columns["nearest known"] = [c.nearest_known for c in shown]
+        if found.timeline:
+            columns["first seen"] = [found.first_seen(c) or "" for c in shown]
         if found.made_with["previous"]:
             columns["growth"] = list(map(_growth, shown))
         print()
         print_table(list(columns), zip(*columns.values(), strict=True))
+        if left_out:
+            size = sum(cluster.size for cluster in left_out)
+            print(
+                f"Not listed: {len(left_out):,} more, with {size:,} rows. {CLUSTERS} has them all."
+            )
         print()
-    print(printable(f"Wrote {CLUSTERS}, {ASSIGNMENTS} and {PAGE} in {out}."))
+    tables = [CLUSTERS, ASSIGNMENTS, *([TIMELINE] if found.timeline else [])]
+    print(printable(f"Wrote {', '.join(tables)} and {PAGE} in {out}."))
     if shown:
         print(printable(f"Next: bolt review {quote(out)}"))
 
 
 def _growth(cluster: Cluster) -> str:
     if cluster.growth is None:
-        return "first seen"
+        return "not seen before"
     return f"was {cluster.previous_size}, share {cluster.growth - 1:+.0%}"

@@ -10,13 +10,11 @@ from bolt_core.errors import BoltError
 from bolt_core.predictions import NONE
 from bolt_core.registry import installed
 from bolt_workflow import hookspecs
-from bolt_workflow.discovery.keywords import keywords_by_cluster, name_from
 from bolt_workflow.discovery.sorting import Sorting
 from bolt_workflow.discovery.survey import Evidence
 from bolt_workflow.discovery.traffic import Traffic
 
 _EXAMPLES = 3
-_MOST_TEXTS_FOR_KEYWORDS = 300
 _EXAMPLE_CHARACTERS = 500
 
 
@@ -56,11 +54,10 @@ def describe(
     sizes = np.bincount(sorting.cluster[placed], traffic.counts[placed], minlength=sorting.count)
     ids = [*range(len(classes), sorting.count), *np.argsort(-sizes[: len(classes)], kind="stable")]
     ids = [int(id_) for id_ in ids if sizes[id_]]
-    members = [np.flatnonzero(sorting.cluster == id_)[:_MOST_TEXTS_FOR_KEYWORDS] for id_ in ids]
-    keywords = keywords_by_cluster([traffic.texts_of(rows) for rows in members])
 
     described = []
-    for id_, rows, words in zip(ids, members, keywords, strict=True):
+    for id_ in ids:
+        rows = np.flatnonzero(sorting.cluster == id_)
         sampled = np.flatnonzero(sorting.cluster[traffic.sample] == id_)
         ranked = _most_typical_first(sampled, sorting, traffic) if len(sampled) else rows
         examples = traffic.examples(ranked, _EXAMPLE_CHARACTERS)
@@ -73,8 +70,8 @@ def describe(
                 cluster=id_,
                 is_new=is_new,
                 size=int(sizes[id_]),
-                name=(name_from(words) or f"cluster {id_}") if is_new else classes[id_],
-                keywords=words,
+                name=f"cluster {id_}" if is_new else classes[id_],
+                keywords=[],
                 description="",
                 nearest_known=nearest_known,
                 novelty=None if sorting.novelty is None else round(float(sorting.novelty[id_]), 2),

@@ -1,6 +1,6 @@
 """Runs a discovery from the user's tables to the described clusters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import compress
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bolt_core.arrays import Floats
 from bolt_core.building import checked_seed, create_method, declared_access, method_spec
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
@@ -19,9 +20,12 @@ from bolt_encoders.preparing.preparation import Preparation
 from bolt_workflow import fitted
 from bolt_workflow.discovery.atlas import map_points
 from bolt_workflow.discovery.clusters import describe, named_by_llm
+from bolt_workflow.discovery.dates import read_days
 from bolt_workflow.discovery.folder import Discovery, check_destination
+from bolt_workflow.discovery.naming import named
 from bolt_workflow.discovery.sorting import sort_traffic
 from bolt_workflow.discovery.survey import survey
+from bolt_workflow.discovery.timeline import Timeline
 from bolt_workflow.discovery.tracking import History, topics_of
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.examples import Examples, read_examples
@@ -52,6 +56,8 @@ def discover(
     labeled_text_column: TextColumn = None,
     label_column: str | None = None,
     unknown_label: str | None = None,
+    date_column: str | None = None,
+    date_order: str | None = None,
     seed: int = 0,
 ) -> Discovery:
     """Find the classes in `data` that `labeled` lacks, and write them to the folder `out`.
@@ -59,6 +65,7 @@ def discover(
     `classes` counts known and new classes together, and is estimated unless given. Labels in
     `data` itself are used only if `label_column` names them and there is no `labeled`.
     Clusters that the discovery in `previous` has seen keep their ids and names.
+    A date column gives a `timeline`. Its `date_order` is "dmy", "mdy" or "ymd".
     """
     spec = method_spec(method)
     if spec.task != "gcd":
@@ -97,6 +104,7 @@ def discover(
         rows += batch.texts
         if len(rows) > MOST_ROWS:
             raise BoltError(f"{table.name} is over the limit of {MOST_ROWS:,} rows. Take a sample.")
+    days = read_days(table, date_column, date_order)
     distinct = list(set(rows))
     preparation = Preparation.learn([*examples.rows.texts, *distinct], examples.rows.labels)
     prepared = dict(zip(distinct, preparation(distinct), strict=True))
@@ -130,7 +138,13 @@ def discover(
         min_size=min_size,
         trusts_count=classes is not None,
     )
+
+    def embed(texts: Sequence[str]) -> Floats:
+        return shared.embed(clusterer, preparation(texts))
+
     clusters = describe(sorting, traffic, examples.classes, surveyed.evidence)
+    taken = [*examples.classes, *(topic.name for topic in (history.topics if history else ()))]
+    clusters = named(clusters, sorting.cluster, traffic, sorting.vectors, embed, taken)
     if llm is not None:
         clusters = named_by_llm(clusters, llm, llm_settings)
 
@@ -138,9 +152,7 @@ def discover(
     if history is not None:
         lasting = np.full(sorting.count + 1, NONE)
         fresh_ids = [cluster.cluster for cluster in clusters]
-        clusters, topics = history.continued(
-            clusters, topics, lambda texts: shared.embed(clusterer, preparation(texts))
-        )
+        clusters, topics = history.continued(clusters, topics, embed)
         lasting[fresh_ids] = [cluster.cluster for cluster in clusters]
         sorting = replace(sorting, cluster=lasting[sorting.cluster])
 
@@ -157,8 +169,9 @@ def discover(
     }
     ids = np.array([by_text.get(prepared[text], NONE) for text in rows])
     points = map_points(sorting, traffic)
+    timeline = None if days is None else Timeline.of(days, ids)
     discovery = Discovery(
-        clusters, ids, list(examples.classes), made_with, topics, points, table, data
+        clusters, ids, list(examples.classes), made_with, topics, points, table, data, timeline
     )
     if folder is not None:
         discovery.save(folder)

@@ -28,11 +28,15 @@ from bolt_workflow.discovery.stored import (
     DISCOVERY_FORMAT,
     PAGE,
     SUMMARY,
+    TIMELINE,
     Point,
     StoredDiscovery,
     Topic,
 )
+from bolt_workflow.discovery.timeline import Timeline
 from bolt_workflow.records import as_records
+
+_TABLES = (ASSIGNMENTS, CLUSTERS, TIMELINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +54,7 @@ class Discovery:
     points: list[Point]
     table: Table
     source: Any = None
+    timeline: Timeline | None = None
 
     @property
     def new_clusters(self) -> list[Cluster]:
@@ -60,6 +65,10 @@ class Discovery:
         """How many input rows went where."""
         new, unassigned = int(self._is_new(self.cluster).sum()), int((self.cluster == NONE).sum())
         return {"new": new, "known": len(self.cluster) - new - unassigned, "unassigned": unassigned}
+
+    def first_seen(self, cluster: Cluster) -> str | None:
+        """The day of a cluster's earliest row, if the rows have dates."""
+        return self.timeline.first_seen.get(cluster.cluster) if self.timeline else None
 
     def assignments(self) -> Any:
         """Each input row with `cluster`, `is_new` and `cluster_name`: dicts, or a data frame."""
@@ -77,7 +86,11 @@ class Discovery:
                 names = [field.name for field in fields(Cluster)]
                 writer.write(
                     {name: [_cell(name, getattr(c, name)) for c in self.clusters] for name in names}
+                    | {"first_seen": list(map(self.first_seen, self.clusters))}
                 )
+            if self.timeline:
+                with table_writer(draft / TIMELINE, quiet=True) as writer:
+                    writer.write(self.timeline.columns({c.cluster: c.name for c in self.clusters}))
             summary = {
                 "format": DISCOVERY_FORMAT,
                 "decisions_format": DECISIONS_FORMAT,
@@ -88,7 +101,8 @@ class Discovery:
                 "clusters": list(map(asdict, self.clusters)),
                 "topics": list(map(asdict, self.topics)),
                 "points": self.points,
-                "checksums": {name: checksum(draft / name) for name in (ASSIGNMENTS, CLUSTERS)},
+                "timeline": self.timeline and asdict(self.timeline),
+                "checksums": {file.name: checksum(file) for file in sorted(draft.iterdir())},
             }
             (draft / SUMMARY).write_text(json.dumps(summary, indent=2), encoding="utf-8")
             stored = StoredDiscovery.open(draft)
@@ -125,16 +139,15 @@ class Discovery:
 
 def check_destination(folder: Path, inputs: Inputs, previous: str | None) -> None:
     """Refuse a path that holds an input, or anything but an earlier, unreviewed discovery."""
-    ours = (
-        {SUMMARY, ASSIGNMENTS, CLUSTERS, DECISIONS, PAGE} if (folder / SUMMARY).is_file() else set()
-    )
-    check_folder(folder, ours, inputs)
+    checksums = _written_checksums(folder)
+    ours = {SUMMARY, ASSIGNMENTS, CLUSTERS, DECISIONS, PAGE, *checksums}
+    check_folder(folder, ours if (folder / SUMMARY).is_file() else set(), inputs)
     if (folder / DECISIONS).exists() and _holds_decisions(StoredDiscovery.open(folder), previous):
         raise BoltError(
             f"{folder} holds review decisions, which would be lost. Choose another folder, "
             f"and add --previous {folder} to keep its names and what was ignored."
         )
-    for name, written in _written_checksums(folder).items():
+    for name, written in checksums.items():
         if (folder / name).exists() and checksum(folder / name) != written:
             raise BoltError(
                 f"{folder / name} has edits, which would be lost. Choose another folder."
@@ -144,7 +157,7 @@ def check_destination(folder: Path, inputs: Inputs, previous: str | None) -> Non
 def _written_checksums(folder: Path) -> dict[str, str]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         recorded = json.loads((folder / SUMMARY).read_bytes())["checksums"]
-        return {name: recorded[name] for name in (ASSIGNMENTS, CLUSTERS)}
+        return {name: recorded[name] for name in _TABLES if name in recorded}
     return {}
 
 

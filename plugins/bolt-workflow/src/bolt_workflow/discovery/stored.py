@@ -10,11 +10,12 @@ from typing import Any, Self
 from bolt_core.errors import BoltError, first_line
 from bolt_datasets import open_table
 from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.discovery.timeline import Timeline
 
 DISCOVERY_FORMAT = 1
 DECISIONS_FORMAT = 2
 SUMMARY, ASSIGNMENTS, CLUSTERS = "discovery.json", "assignments.csv", "clusters.csv"
-DECISIONS, PAGE = "decisions.csv", "discovery.html"
+DECISIONS, PAGE, TIMELINE = "decisions.csv", "discovery.html", "timeline.csv"
 
 #: A text on the map: x and y from 0 to 1, its cluster, and how it starts.
 Point = tuple[float, float, int, str]
@@ -24,7 +25,8 @@ Point = tuple[float, float, int, str]
 class Topic:
     """A cluster of this batch or an earlier one, with the texts by which to know it again.
 
-    `size` and `share` are its rows when last seen. A known class needs no `texts`.
+    `size` and `share` are its rows when last seen, or when it was ignored.
+    A known class needs no `texts`.
     """
 
     cluster: int
@@ -48,6 +50,7 @@ class StoredDiscovery:
     previous: str | None
     #: The format of a row of decisions that does not give its own.
     decisions_format: int
+    timeline: Timeline | None
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
@@ -61,7 +64,9 @@ class StoredDiscovery:
             clusters = [Cluster(**cluster) for cluster in summary["clusters"]]
             topics = [Topic(**topic) for topic in summary["topics"]]
             summary.setdefault("decisions_format", 1)
-            keys = ("points", "rows", "text_column", "previous", "decisions_format")
+            dated = summary.get("timeline")
+            summary["timeline"] = dated and Timeline.from_json(dated)
+            keys = ("points", "rows", "text_column", "previous", "decisions_format", "timeline")
             return cls(folder, summary["classes"], clusters, topics, *(summary[k] for k in keys))
         except (ValueError, KeyError, TypeError) as error:
             raise BoltError(

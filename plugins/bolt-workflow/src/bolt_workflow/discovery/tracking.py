@@ -1,6 +1,7 @@
 """Follows clusters from one batch to the next."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Self
@@ -11,14 +12,17 @@ from bolt_core.arrays import Floats
 from bolt_encoders.vectors import class_means, unit
 from bolt_workflow.discovery.clusters import Cluster
 from bolt_workflow.discovery.decisions import Decisions
+from bolt_workflow.discovery.merge_targets import Target
+from bolt_workflow.discovery.naming import Embed
 from bolt_workflow.discovery.sorting import Sorting
 from bolt_workflow.discovery.stored import StoredDiscovery, Topic
 from bolt_workflow.discovery.traffic import Traffic
 
-Embed = Callable[[Sequence[str]], Floats]
-
 _TEXTS_A_TOPIC, _CHARACTERS = 30, 500
 _SAME_TOPIC = 0.8
+_GROWTH_THAT_ENDS_IGNORING = 3
+
+logger = logging.getLogger("bolt")
 
 
 def topics_of(
@@ -38,40 +42,48 @@ def topics_of(
 
 @dataclass(frozen=True)
 class History:
-    """The topics of every earlier batch, as their reviewers named them."""
+    """The topics of every earlier batch, as their reviewers named them.
+
+    Topics that the last review made one class, or merged, have the same entry in `groups`.
+    """
 
     topics: list[Topic]
+    groups: dict[int, Target]
 
     @classmethod
     def open(cls, folder: str | PathLike[str]) -> Self:
         stored = StoredDiscovery.open(folder)
-        verdicts = Decisions(stored).verdicts
-        return cls(
-            [
-                replace(topic, name=verdict.name, is_ignored=verdict.decision == "ignore")
-                if (verdict := verdicts.get(topic.cluster))
-                else topic
-                for topic in stored.topics
-            ]
-        )
+        decisions = Decisions(stored)
+        topics = [
+            replace(topic, name=verdict.name, is_ignored=verdict.decision == "ignore")
+            if (verdict := decisions.verdicts.get(topic.cluster))
+            else topic
+            for topic in stored.topics
+        ]
+        return cls(topics, {topic.cluster: _group(topic, decisions) for topic in topics})
 
     def continued(
         self, clusters: list[Cluster], topics: list[Topic], embed: Embed
     ) -> tuple[list[Cluster], list[Topic]]:
         """`clusters` under their lasting ids, in order, and all topics, absent ones included."""
         earlier = self._matches(topics, embed)
+        before: dict[Target, list[Topic]] = defaultdict(list)
+        for topic in self.topics:
+            before[self.groups[topic.cluster]].append(topic)
+        shares: dict[Target, float] = defaultdict(float)
+        for topic in topics:
+            if old := earlier.get(topic.cluster):
+                shares[self.groups[old.cluster]] += topic.share
+
         next_id = max((topic.cluster for topic in self.topics), default=-1) + 1
         renumbered, remembered = [], {topic.cluster: topic for topic in self.topics}
         for cluster, topic in zip(clusters, topics, strict=True):
             if old := earlier.get(cluster.cluster):
-                cluster = replace(
-                    cluster,
-                    cluster=old.cluster,
-                    name=old.name,
-                    previous_size=old.size,
-                    growth=round(topic.share / old.share, 2),
-                    is_ignored=old.is_ignored and cluster.is_new,
-                )
+                group = self.groups[old.cluster]
+                cluster = _following(cluster, old, before[group], shares[group])
+                if cluster.is_ignored:
+                    # Slow growth then adds up from batch to batch.
+                    topic = replace(topic, size=old.size, share=old.share)
             else:
                 cluster, next_id = replace(cluster, cluster=next_id), next_id + 1
             renumbered.append(cluster)
@@ -97,6 +109,37 @@ class History:
                 matches[now[row].cluster] = before[column]
                 taken.add(before[column].cluster)
         return matches
+
+
+def _group(topic: Topic, decisions: Decisions) -> Target:
+    """The class that a topic's rows went to, or else the cluster in which its merges end."""
+    if not topic.is_new:
+        return topic.name
+    end: Target = topic.cluster
+    while isinstance(end, int) and (verdict := decisions.verdicts.get(end)):
+        if verdict.decision != "merge":
+            return decisions.label(end) or end
+        end = decisions.targets.find(verdict.into)
+    return end
+
+
+def _following(cluster: Cluster, old: Topic, group: list[Topic], share: float) -> Cluster:
+    """A cluster as the sequel to `old`, which was one of a `group` that now has this `share`."""
+    growth = round(share / sum(topic.share for topic in group), 2)
+    was_ignored = old.is_ignored and cluster.is_new
+    if was_ignored and growth >= _GROWTH_THAT_ENDS_IGNORING:
+        logger.warning(
+            "Cluster %d was ignored, and is shown again: its share of the rows grew %g times.",
+            *(old.cluster, growth),
+        )
+    return replace(
+        cluster,
+        cluster=old.cluster,
+        name=old.name,
+        previous_size=sum(topic.size for topic in group),
+        growth=growth,
+        is_ignored=was_ignored and growth < _GROWTH_THAT_ENDS_IGNORING,
+    )
 
 
 def _signatures(topics: list[Topic], embed: Embed) -> Floats:

@@ -1,0 +1,77 @@
+"""Names each new cluster by a phrase of its own texts that lies near its centre."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bolt_core.arrays import Floats, Ints
+from bolt_encoders.vectors import unit
+from bolt_workflow.discovery.clusters import Cluster
+from bolt_workflow.discovery.keywords import Phrase, keywords, phrases_by_cluster
+from bolt_workflow.discovery.traffic import Traffic
+
+Embed = Callable[[Sequence[str]], Floats]
+
+#: No discovery encodes more phrases than this. Many clusters get fewer candidates each.
+MOST_PHRASES = 4_000
+_MOST_CANDIDATES, _SHARE_OF_SINGLE_WORDS = 24, 0.25
+_TEXTS_READ = 200
+_POWER_OF_COMMONNESS, _BONUS_OF_SEVERAL_WORDS = 0.1, 1.25
+
+
+def named(
+    clusters: list[Cluster],
+    cluster_of_text: Ints,
+    traffic: Traffic,
+    vectors: Floats,
+    embed: Embed,
+    taken: Iterable[str],
+) -> list[Cluster]:
+    """Give all clusters keywords, and the new ones names that differ and are not `taken`.
+
+    `vectors` are what `embed` gave for the traffic's sample. A cluster without a phrase keeps
+    the name that it has.
+    """
+    members = (np.flatnonzero(cluster_of_text == c.cluster)[:_TEXTS_READ] for c in clusters)
+    phrases = phrases_by_cluster(list(map(traffic.texts_of, members)))
+    most = min(_MOST_CANDIDATES, MOST_PHRASES // max(sum(c.is_new for c in clusters), 1))
+    offered = [
+        _candidates(own, most) if c.is_new else [] for c, own in zip(clusters, phrases, strict=True)
+    ]
+    spellings = {phrase.spelling for own in offered for phrase in own}
+    # A phrase can be a whole text, which has been encoded already.
+    vector_of = dict(zip(traffic.texts_of(traffic.sample), vectors, strict=True))
+    if fresh := sorted(spellings.difference(traffic.texts)):
+        vector_of.update(zip(fresh, embed(fresh), strict=True))
+
+    # Accepted clusters of one name would become one class.
+    used = {name.casefold() for name in taken}
+    result = []
+    for cluster, own, candidates in zip(clusters, phrases, offered, strict=True):
+        name = cluster.name
+        if free := [phrase for phrase in candidates if phrase.spelling.casefold() not in used]:
+            inside = vectors[cluster_of_text[traffic.sample] == cluster.cluster]
+            name = _best(free, vector_of, inside)
+            used.add(name.casefold())
+        result.append(replace(cluster, name=name, keywords=keywords(own)))
+    return result
+
+
+def _candidates(phrases: list[Phrase], most: int) -> list[Phrase]:
+    """Single words are far commoner than phrases, so they get only a share of the places."""
+    single = [phrase for phrase in phrases if len(phrase.words) == 1]
+    longer = [phrase for phrase in phrases if len(phrase.words) > 1]
+    longer = longer[: int(most * (1 - _SHARE_OF_SINGLE_WORDS))]
+    return single[: most - len(longer)] + longer
+
+
+def _best(phrases: list[Phrase], vector_of: dict[str, Floats], members: Floats) -> str:
+    """The phrase that is nearest to the members' centre. Near ties go to the more telling one."""
+    centre = unit(members).sum(axis=0)
+    found = unit(np.array([vector_of.get(phrase.spelling, 0 * centre) for phrase in phrases]))
+    preference = [
+        phrase.texts**_POWER_OF_COMMONNESS * (_BONUS_OF_SEVERAL_WORDS if phrase.words[1:] else 1)
+        for phrase in phrases
+    ]
+    return phrases[int(np.argmax(np.maximum(found @ centre, 0) * preference))].spelling
