@@ -7,6 +7,7 @@ import pytest
 from bolt_datasets import open_table
 from bolt_workflow import Cluster, Discovery
 from bolt_workflow.discovery.stored import Topic
+from bolt_workflow.discovery.timeline import Timeline
 
 CLASSES = ["billing", "delivery"]
 
@@ -15,7 +16,7 @@ CLASSES = ["billing", "delivery"]
 def make_discovery(tmp_path):
     """Writes a folder from lists of texts: the two known classes, then new clusters 2, 3…"""
 
-    def make(*groups, classes=CLASSES):
+    def make(*groups, classes=CLASSES, days=None):
         names = [*classes, *(f"topic {id_}" for id_ in range(2, len(groups)))]
         clusters = [
             Cluster(
@@ -27,7 +28,9 @@ def make_discovery(tmp_path):
         points = [(c.cluster / len(groups), 0.5, c.cluster, c.typical[0]) for c in clusters]
         ids = np.repeat(np.arange(len(groups)), list(map(len, groups)))
         table = open_table([text for texts in groups for text in texts])
-        found = Discovery(clusters, ids, classes, {"previous": None}, topics, points, table)
+        timeline = days and Timeline.of(days, ids)
+        made_with = {"previous": None}
+        found = Discovery(clusters, ids, classes, made_with, topics, points, table, None, timeline)
         found.save(tmp_path / "found")
         return tmp_path / "found"
 

@@ -86,6 +86,25 @@ def test_promotion_keeps_what_the_user_chose(
     assert (new.method.settings.landmarks, new.method.settings.false_reject) == (99, 0.3)
 
 
+def test_new_classes_are_scored_without_a_test_file(make_discovery, inputs, sheet, bolt):
+    gifts = [f"gift card {thing}" for thing in THINGS]
+    # Billing texts, split at random between two new classes.
+    bills = [f"pay bill {thing} {word}" for thing in THINGS for word in ("ok", "sir")]
+    folder = make_discovery(*GROUPS[:2], gifts, bills[:3] + bills[9:], bills[3:9], ["lone text"])
+    names = ("gifts", "bills", "fees", "lone")
+    sheet.decide(folder, *((id_, "accept", name, "", "") for id_, name in enumerate(names, 2)))
+    done = promote(folder, **inputs)
+    scores = {c.label: (c.rows, c.before, c.after) for c in done.new_classes}
+    assert scores.keys() == {"gifts", "bills", "fees"}
+    assert scores["gifts"][:2] == (6, 0) and scores["gifts"][2] >= 80
+    assert {c.rows for c in done.old_classes} == {6}
+
+    ran = bolt("promote", folder, *(f"--{key}={value}" for key, value in inputs.items()))
+    assert "labelled by clustering. A low F1" in ran.stdout
+    assert "'bills' is weak" in ran.stderr and "'lone' has too few rows" in ran.stderr
+    assert "gifts" not in ran.stderr
+
+
 def test_promotion_never_replaces_an_input(make_discovery, inputs, sheet):
     folder = make_discovery(*GROUPS)
     with pytest.raises(BoltError, match="No cluster is accepted"):

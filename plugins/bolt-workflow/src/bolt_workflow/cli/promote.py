@@ -10,6 +10,11 @@ from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_table, printable
 from bolt_workflow.promotion import promoting
 
+_WHAT_THE_SCORE_TELLS = """
+Those rows were labelled by clustering. A low F1 shows that the model cannot tell the class from
+the others. A high one does not show that the cluster is one topic, or holds all of it, and F1 on
+real traffic can be far lower. To measure that, label some rows and give them as --test."""
+
 
 def promote(
     folder: Annotated[str, Argument(help="A reviewed folder of `bolt discover`.")],
@@ -49,6 +54,7 @@ def promote(
                 "classes": done.classifier.classes,
                 "added": done.added,
                 "old_classes": list(map(asdict, done.old_classes)),
+                "scored_on": "test" if test else "held-out",
                 "new_classes": list(map(asdict, done.new_classes)),
             }
         )
@@ -68,3 +74,5 @@ def promote(
                 [(c, n, f"{a:.1f}", f"{b:.1f}", f"{b - a:+.1f}") for c, n, a, b in rows],
                 f"F1 of the {kind} classes, on {where}",
             )
+            if kind == "new" and not test:
+                print(_WHAT_THE_SCORE_TELLS)

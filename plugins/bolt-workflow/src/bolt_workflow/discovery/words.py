@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 from unicodedata import normalize
 
 _CHARACTERS_READ = 600
-_LEAST_SHARE_OF_A_LANGUAGE = 0.04
+_LEAST_SHARE_OF_A_LANGUAGE, _LEAST_WORDS_OF_A_LANGUAGE = 0.05, 3
 _ADDRESS = re.compile(r"(?:https?://|www\.|[!-~]{0,64}@)[!-~]+")
 _HIRAGANA = re.compile(r"[\u3041-\u309f]+")
 _JAPANESE_STEM = re.compile(r"[\u4e00-\u9fff][\u3041-\u309f]*")
@@ -46,22 +47,22 @@ def clauses(text: str) -> list[list[Word]]:
     return list(filter(None, found))
 
 
-def stop_words(counts: Counter[str]) -> set[str]:
-    """The stop words among some counted words, from the list of each language that they are in."""
-    import stopwordsiso
-
-    lists = [
-        counts.keys() & map(_folded, stopwordsiso.stopwords(language))
-        for language in sorted(stopwordsiso.langs())
-    ]
-    found: set[str] = set()
+def stop_words(counts: Counter[str]) -> dict[str, set[str]]:
+    """The languages that some counted words are in, main one first, with their stop words there."""
+    found: dict[str, set[str]] = {}
+    rest = set(counts)
     while True:
-        best = max(
-            (words - found for words in lists), key=lambda new: sum(map(counts.__getitem__, new))
-        )
-        if sum(counts[word] for word in best) <= _LEAST_SHARE_OF_A_LANGUAGE * counts.total():
+        hits = {language: rest & listed for language, listed in _stop_lists().items()}
+        cover = {
+            language: sum(counts[word] for word in words)
+            for language, words in hits.items()
+            if len(words) >= _LEAST_WORDS_OF_A_LANGUAGE
+        }
+        best = max(cover, key=cover.__getitem__, default="")
+        if cover.get(best, 0) <= _LEAST_SHARE_OF_A_LANGUAGE * counts.total():
             return found
-        found |= best
+        found[best] = hits[best]
+        rest -= hits[best]
 
 
 def is_fragment(key: str) -> bool:
@@ -71,3 +72,10 @@ def is_fragment(key: str) -> bool:
 
 def _folded(word: str) -> str:
     return normalize("NFKC", word).casefold()
+
+
+@cache
+def _stop_lists() -> dict[str, set[str]]:
+    from stopwordsiso import langs, stopwords
+
+    return {language: set(map(_folded, stopwords(language))) for language in sorted(langs())}

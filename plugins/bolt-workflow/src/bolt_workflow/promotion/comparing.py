@@ -1,7 +1,9 @@
 """How each class fares before and after a promotion."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from bolt_workflow.fitted import FittedMethod
 
 _FOLDS = 5
 _ENOUGH_ROWS = 2_000
+_WEAK_BELOW = 60
+
+logger = logging.getLogger("bolt")
 
 
 @dataclass(frozen=True)
@@ -42,18 +47,23 @@ def cross_validated(
 ) -> list[Change]:
     """Refit both models without a fifth of the rows, since the real ones have seen them all.
 
-    `clustered` texts never judge, because their labels are guesses.
+    The labels of `clustered` texts are guesses, so they judge only the classes that `before`
+    lacks, which have no others.
     """
-    rows = before.rows.take(content_order(before.rows.texts))
-    pairs = zip(rows.texts, rows.labels.tolist(), strict=True)
-    label_of = {text: label for text, label in pairs if text not in clustered}
+    added = [name for name in after.classes if name not in before.classes]
+    rows = after.rows.take(content_order(after.rows.texts))
+    label_of = {
+        text: label
+        for text, label in zip(rows.texts, rows.labels.tolist(), strict=True)
+        if text not in clustered or after.classes[label] in added
+    }
     texts, labels = list(label_of), np.array(list(label_of.values()), dtype=np.int64)
     # Two rows of each class always stay in training.
     ranks = rank_within(labels)
     folds = np.where(np.bincount(labels)[labels] > 2, (ranks + labels) % _FOLDS, NONE)
     judged: list[str] = []
     answers: tuple[list[str | None], list[str | None]] = ([], [])
-    with progress("Comparing the old classes") as advance:
+    with progress("Scoring the classes") as advance:
         for fold in range(_FOLDS):
             held_out = [texts[row] for row in np.flatnonzero(folds == fold)]
             if held_out and len(judged) < _ENOUGH_ROWS:
@@ -63,7 +73,24 @@ def cross_validated(
                 advance(1)
             if judged and fitted.method.trains:
                 break
-    return changes(before.classes, [before.classes[label_of[text]] for text in judged], *answers)
+    columns: list[Labels] = [[after.classes[label_of[text]] for text in judged], *answers]
+    is_given = [text not in clustered for text in judged]
+    given = [list(compress(column, is_given)) for column in columns]
+    return changes(before.classes, *given) + changes(added, *columns)
+
+
+def warn_of_weak(classes: Sequence[str], scored: Sequence[Change]) -> None:
+    """Name each of the new `classes` that has a low F1, or none."""
+    f1_of = {change.label: change.after for change in scored}
+    for name in classes:
+        if name not in f1_of:
+            logger.warning("The new class '%s' has too few rows to be scored on.", name)
+        elif f1_of[name] < _WEAK_BELOW:
+            logger.warning(
+                "The new class '%s' is weak, with an F1 of %.0f. Merge it into a class that it "
+                "resembles, remove its stray texts, or label more rows of it.",
+                *(name, f1_of[name]),
+            )
 
 
 def _predict_unseen(fitted: FittedMethod, examples: Examples, texts: list[str]) -> list[str | None]:

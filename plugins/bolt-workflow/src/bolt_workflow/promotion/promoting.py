@@ -23,7 +23,7 @@ from bolt_workflow.examples import Examples, labelled_rows, read_examples
 from bolt_workflow.figures import Labels
 from bolt_workflow.fitted import DEFAULT_METHOD, FittedMethod, default_method
 from bolt_workflow.fitting import as_classifier
-from bolt_workflow.promotion.comparing import Change, changes, cross_validated
+from bolt_workflow.promotion.comparing import Change, changes, cross_validated, warn_of_weak
 from bolt_workflow.promotion.training_file import TrainingFile
 from bolt_workflow.text_columns import open_like
 from bolt_workflow.unlabelled import with_unlabelled
@@ -35,7 +35,10 @@ logger = logging.getLogger("bolt")
 
 @dataclass(frozen=True)
 class Promotion:
-    """`added` counts the rows that each class gained. `new_classes` needs a test file."""
+    """`added` counts the rows that each class gained.
+
+    Without a test file, `new_classes` are scored against the clusters, and not against the truth.
+    """
 
     classifier: Classifier
     training_file: Path
@@ -60,7 +63,7 @@ def promote(
 
     The other rows of the batch serve as unlabelled texts.
     The enlarged rows go to `training_out`: by default, `out` with `-training.csv` appended.
-    The two models are compared on `test`, or else by refits without some of `labeled`.
+    The two models are compared on `test`, or else by refits without some of the rows.
     """
     discovery, old = StoredDiscovery.open(folder), Classifier.load(model)
     target = Path(out).expanduser()
@@ -100,6 +103,7 @@ def promote(
         # The user may have edited the file during the fit.
         _check_unedited(training_path, target)
         new.save(target)
+    warn_of_weak([name for name in new.classes if name not in old.classes], compared)
     return Promotion(
         new,
         training_path,

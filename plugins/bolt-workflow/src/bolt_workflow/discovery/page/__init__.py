@@ -20,6 +20,7 @@ def overview(discovery: StoredDiscovery, decisions: Decisions) -> dict[str, Any]
         "class_targets": list(map(decisions.targets.spelling, discovery.classes)),
         "clusters": list(map(asdict, discovery.clusters)),
         "points": discovery.points,
+        "timeline": discovery.timeline and asdict(discovery.timeline),
         "verdicts": verdicts(decisions),
     }
 
@@ -33,7 +34,7 @@ def verdicts(decisions: Decisions) -> dict[int, dict[str, str | None]]:
 
 def page(data: dict[str, Any] | None = None) -> str:
     """Without `data`, the page asks its server."""
-    script = _read("map.js") + _read("page.js")
+    script = _read("map.js") + _read("chart.js") + _read("page.js")
     return Template(_read("page.html")).substitute(
         style=_read("page.css"),
         script=script,

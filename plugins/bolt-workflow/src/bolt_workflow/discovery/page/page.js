@@ -58,7 +58,7 @@ function standing(id) {
 }
 
 function growth({ growth, previous_size }) {
-  if (growth === null) return data.clusters.some((c) => c.growth !== null) && "first seen";
+  if (growth === null) return data.clusters.some((c) => c.growth !== null) && "not seen before";
   return `was ${previous_size.toLocaleString("en")}, share ×${growth}`;
 }
 
@@ -78,17 +78,27 @@ function showVerdicts() {
   showHeading();
 }
 
+function showTimeline() {
+  byId("timeline").hidden = !data.timeline || chosen === undefined;
+  if (byId("timeline").hidden) return;
+  const colour = entries.has(chosen) ? colourOf(chosen) : "var(--quiet)";
+  const words = drawTimeline(byId("bars"), data.timeline, chosen, colour);
+  byId("axis").replaceChildren(...words.map((text) => make("span", {}, text)));
+}
+
 function showHeading() {
   const cluster = clusters.get(chosen);
   const verdict = data.verdicts[chosen];
   byId("actions").hidden = Boolean(embedded) || !verdict;
   byId("keywords").replaceChildren(...(cluster?.keywords ?? []).map((word) => make("span", {}, word)));
+  showTimeline();
   if (chosen === undefined) return;
   byId("title").textContent = nameOf(chosen);
   byId("facts").textContent = !cluster ? "" : dotted(
     counted(cluster.size, "row"),
     verdict ? cluster.novelty !== null && `novelty ${cluster.novelty}` : "a known class",
     verdict && cluster.nearest_known && `nearest known class: ${cluster.nearest_known}`,
+    data.timeline?.first_seen[chosen] && `first seen ${data.timeline.first_seen[chosen]}`,
     growth(cluster),
     verdict && standing(chosen),
     cluster.description,
