@@ -17,8 +17,9 @@ ENCODER_PREFIX = "encoder."
 _SEED_LIMIT = 2**32
 
 
-def load_dataset(name: str | PathLike[str], **options: Any) -> Dataset:
-    """A registered dataset, or a user's file or folder. `options` say how to read a file."""
+def load_dataset(name: str | PathLike[str] | None = None, **options: Any) -> Dataset:
+    """A dataset by its name or path, or else the default one. `options` say how to read a file."""
+    name = installed().default_dataset() if name is None else name
     if not isinstance(name, str | PathLike):
         raise BoltError(f"A dataset is a name, a path or a Dataset, not a {type(name).__name__}.")
     spec = installed().dataset(fspath(name))

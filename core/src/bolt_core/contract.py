@@ -40,12 +40,12 @@ def check(
     method: str | MethodSpec,
     *,
     encoder: str | None = None,
-    dataset: str | Dataset = "demo",
+    dataset: str | Dataset | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> list[Check]:
     """Run the contract test. Every check that applies to the method comes back, passed or not."""
     spec = method_spec(method)
-    data = load_dataset(dataset) if isinstance(dataset, str) else dataset
+    data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
 
     def unfitted() -> AnyMethod:
         return create_method(spec, encoder, settings, language=data.language, seed=1)

@@ -75,6 +75,12 @@ class Registry:
     def preset(self, name: str) -> PresetSpec:
         return self._find("preset", name)  # type: ignore[no-any-return]
 
+    def default_dataset(self) -> str:
+        for spec in self.datasets():
+            if spec.default:
+                return spec.name
+        raise BoltError(f"No dataset is the default, so give one. {install_advice('datasets')}")
+
     def default_methods(self) -> list[MethodSpec]:
         defaults = [spec for spec in self.methods() if spec.default]
         if not defaults:

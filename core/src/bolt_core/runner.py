@@ -26,7 +26,7 @@ from bolt_core.specs import MethodSpec, MetricSpec
 DEFAULT_KCR = 0.5
 DEFAULT_LAR = 1.0
 
-DatasetLike = str | PathLike[str] | Dataset
+DatasetLike = str | PathLike[str] | Dataset | None
 
 
 class RunOptions(TypedDict, total=False):
@@ -44,18 +44,18 @@ class RunOptions(TypedDict, total=False):
 
 @overload
 def run(
-    dataset: DatasetLike = "demo", method: None = None, **options: Unpack[RunOptions]
+    dataset: DatasetLike = None, method: None = None, **options: Unpack[RunOptions]
 ) -> list[Result]: ...
 @overload
 def run(
-    dataset: DatasetLike = "demo", *, method: str | MethodSpec, **options: Unpack[RunOptions]
+    dataset: DatasetLike = None, *, method: str | MethodSpec, **options: Unpack[RunOptions]
 ) -> Result: ...
 @overload
 def run(
     dataset: DatasetLike, method: str | MethodSpec, **options: Unpack[RunOptions]
 ) -> Result: ...
 def run(
-    dataset: DatasetLike = "demo",
+    dataset: DatasetLike = None,
     method: str | MethodSpec | None = None,
     **options: Unpack[RunOptions],
 ) -> Result | list[Result]:

@@ -56,11 +56,13 @@ class DatasetSpec(Spec):
     """`target(name, **options)` returns a `Dataset`.
 
     With `accepts`, the spec serves every name that the function approves, such as a path.
+    `default` marks the dataset that a command uses when it is given none.
     """
 
     language: str = ""
     licence: str = ""
     accepts: Callable[[str], bool] | None = None
+    default: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,7 @@ def register_datasets() -> Iterator[DatasetSpec]:
         target="bolt_datasets.demo:load",
         language="en",
         licence="MIT",
+        default=True,
     )
     for module, entries in (("bolt_benchmark", BOLT_DATASETS), ("out_of_scope", BED_DATASETS)):
         for name, entry in entries.items():

@@ -22,7 +22,7 @@ Grid = dict[str, Any]
 GridSource = str | PathLike[str] | None
 
 _DEFAULTS: Grid = {
-    "dataset": "demo",
+    "dataset": None,
     "method": None,
     "encoder": None,
     "kcr": None,

@@ -72,7 +72,7 @@ def plan(grids: Sequence[Grid]) -> Plan:
         check_size(len(cells) + len(chosen) * len(datasets) * len(methods))
         for given in datasets:
             loaded = _Source(
-                given if isinstance(given, Dataset) else load_dataset(str(given), **reading)
+                given if isinstance(given, Dataset) else load_dataset(given, **reading)
             )
             source = sources.setdefault(loaded.dataset.name, loaded)
             if source.key != loaded.key:

@@ -24,7 +24,7 @@ def bench(
     grid: Annotated[str | None, Argument(help=f"A TOML file, or a preset: {_PRESETS}.")] = None,
     out: Annotated[Path, Option("--out", "-o", help="The folder of results.")] = Path("bolt-runs"),
     dataset: Annotated[
-        list[str] | None, Option("--dataset", "-d", help="Names or files. By default, demo.")
+        list[str] | None, Option("--dataset", "-d", help="Names or files. By default, the sample.")
     ] = None,
     method: Annotated[
         list[str] | None,

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from bolt_core import contract
 from bolt_core.cli import options
@@ -15,7 +15,7 @@ _SOME_FAILED = 1
 def check(
     method: Annotated[str, Argument(help="A method's name, or file.py:Class.")],
     encoder: options.EncoderName = None,
-    dataset: Annotated[str, Option("--dataset", "-d", help="The data to try it on.")] = "demo",
+    dataset: options.DatasetName = None,
     assignments: options.Assignments = None,
     json: options.Json = False,
 ) -> None:

@@ -8,6 +8,14 @@ from bolt_core.errors import BoltError
 
 Json = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
 Seed = Annotated[int, Option(help="Seed of every random choice.")]
+DatasetName = Annotated[
+    str | None,
+    Option(
+        "--dataset",
+        "-d",
+        help="A name, a labelled file, or a folder of splits. By default, the built-in sample.",
+    ),
+]
 EncoderName = Annotated[
     str | None,
     Option(

@@ -12,14 +12,7 @@ from bolt_core.result import Result
 
 
 def run(
-    dataset: Annotated[
-        str,
-        Option(
-            "--dataset",
-            "-d",
-            help="A name, a labelled file, or a folder with train, dev and test files.",
-        ),
-    ] = "demo",
+    dataset: options.DatasetName = None,
     method: Annotated[
         str | None,
         Option("--method", "-m", help="A name or file.py:Class. By default, each task's default."),
