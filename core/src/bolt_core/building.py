@@ -23,6 +23,7 @@ def load_dataset(name: str | PathLike[str] | None = None, **options: Any) -> Dat
     if not isinstance(name, str | PathLike):
         raise BoltError(f"A dataset is a name, a path or a Dataset, not a {type(name).__name__}.")
     spec = installed().dataset(fspath(name))
+    options = {option: value for option, value in options.items() if value is not None}
     if options and spec.accepts is None:
         flags = ", ".join(f"--{option.replace('_', '-')}" for option in options)
         raise BoltError(f"{flags} is for your own files, and '{name}' is a built-in dataset.")

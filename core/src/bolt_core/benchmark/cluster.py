@@ -10,7 +10,7 @@ from bolt_core.benchmark.cell import Cell, PinnedDataset
 from bolt_core.benchmark.work import Finished, failure, run_cell
 from bolt_core.benchmark.workers import Workers
 from bolt_core.errors import BoltError, first_line, raised_at
-from bolt_core.registry import install_advice
+from bolt_core.registry import require_extra
 
 logger = logging.getLogger("bolt")
 
@@ -19,11 +19,10 @@ _LOST = "The Dask scheduler stopped answering. Finished cells are saved: run aga
 
 class DaskWorkers(Workers):
     def __init__(self, address: object) -> None:
-        try:
-            from distributed import Client
-            from distributed.comm import resolve_address
-        except ImportError:
-            raise BoltError(f"--scheduler needs Dask. {install_advice('dask')}") from None
+        require_extra("dask", "--scheduler", "distributed")
+        from distributed import Client
+        from distributed.comm import resolve_address
+
         try:
             # A client that is given a malformed address hangs when it is deleted.
             if isinstance(address, str):

@@ -67,7 +67,7 @@ def plan(grids: Sequence[Grid]) -> Plan:
     for grid in grids:
         methods = _methods(grid)
         specs = [spec for spec, _ in methods]
-        reading = {key: grid[key] for key in READING_OPTIONS if grid[key] is not None}
+        reading = {key: grid[key] for key in READING_OPTIONS}
         chosen, datasets = list(combinations(grid)), values(grid, "dataset")
         check_size(len(cells) + len(chosen) * len(datasets) * len(methods))
         for given in datasets:

@@ -13,7 +13,7 @@ from bolt_core.benchmark.cell import Cell
 from bolt_core.benchmark.store import Record, pack_outcome
 from bolt_core.building import create_encoder, split_settings
 from bolt_core.dataset import Dataset
-from bolt_core.encoder import AnyEncoder, Encoder
+from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import raised_at
 from bolt_core.runner import run_one
 
@@ -44,7 +44,7 @@ def _run(cell: Cell, dataset: Dataset) -> Finished:
     options["settings"], for_encoder = split_settings(options["settings"] or {})
     choice = (str(options["encoder"]), tuple(for_encoder.items()), dataset.language)
     encoder = _shared_encoder(*choice)
-    if type(encoder).fit is not Encoder.fit:
+    if encoder.learns:
         # What it learned of one split must not reach the next.
         encoder = create_encoder(choice[0], for_encoder, dataset.language)
     options["encoder"] = encoder

@@ -40,14 +40,9 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Score a method on one split of a dataset."""
-    reading = {
-        "text_column": text_column,
-        "label_column": label_column,
-        "unknown_label": unknown_label,
-    }
     scored = runner.run(
         load_dataset(
-            dataset, **{key: value for key, value in reading.items() if value is not None}
+            dataset, text_column=text_column, label_column=label_column, unknown_label=unknown_label
         ),
         method,
         encoder=encoder,

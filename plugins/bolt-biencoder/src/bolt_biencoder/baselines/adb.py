@@ -12,11 +12,10 @@ from bolt_core import OpenSetPrediction, TrainingSet
 from bolt_core.arrays import Floats
 from bolt_encoders.training.heads import dense_stack, glorot_linear
 from bolt_encoders.training.losses import distances_between
-from bolt_encoders.training.plan import Plan
-from bolt_encoders.training.supervised import Examples, train_classifier
 from bolt_encoders.training.trainer import Trainer
-from bolt_ostc.published.network_method import NetworkMethod, Shape
-from bolt_ostc.scorers.spheres import Spheres, adaptive_spheres
+from bolt_ostc.published.ab import SphereMethod
+from bolt_ostc.published.network_method import Shape
+from bolt_ostc.scorers.spheres import Spheres
 
 _KEPT_LAYERS, _DROPOUT, _MARGIN = 3, 0.1, 1.0
 
@@ -56,8 +55,7 @@ def decide(spheres: Spheres, features: Floats, known_classes: int) -> OpenSetPre
     return OpenSetPrediction(known.argmax(axis=1), is_unknown, is_unknown.astype(float), known)
 
 
-class Adb(NetworkMethod[AdbSettings, TripletNetwork]):
-    spheres_: Spheres
+class Adb(SphereMethod[AdbSettings, TripletNetwork]):
     known_classes_: int
 
     def new_network(self, shape: Shape) -> TripletNetwork:
@@ -68,20 +66,7 @@ class Adb(NetworkMethod[AdbSettings, TripletNetwork]):
         super().fit(with_unknown_class(data, self.settings))
 
     def learn(self, data: TrainingSet, trainer: Trainer) -> None:
-        settings, labels = self.settings, data.train.labels
-        self.encoder.fit(data.train.texts)
-        vectors = self.vectors(data.train.texts)
-        self.start_network(Shape(vectors.shape[1], data.n_known))
-        train_classifier(
-            trainer,
-            self.network,
-            Plan.of(settings),
-            Examples(vectors, labels),
-            batch_size=settings.batch_size,
-            loss=semi_hard_triplet_loss,
-        )
-        features = self.outputs(data.train.texts).features
-        self.spheres_ = adaptive_spheres(features, labels, data.n_known, settings.alpha)
+        self.learn_spheres(data, trainer, semi_hard_triplet_loss, self.settings.alpha)
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
         return decide(self.spheres_, self.outputs(texts).features, self.known_classes_)

@@ -1,5 +1,7 @@
 """Descriptions of the six. Departures are from the method's paper or from BOLT's own code."""
 
+from functools import partial
+
 from bolt_core import Access, MethodSpec
 from bolt_gcd.published import options
 
@@ -16,26 +18,22 @@ COMMON_DEPARTURES = (
 _BEST_EPOCH = "The best epoch is always restored; BOLT's code does so only if patience runs out."
 _MASK = "The language-model pass gets the attention mask; BOLT's code swaps it for segment ids."
 
+discovery_spec = partial(MethodSpec, task="gcd", access=ACCESS, encoder="bert")
+
 PUBLISHED = (
-    MethodSpec(
+    discovery_spec(
         name="pretrained-kmeans",
-        task="gcd",
         summary="The shared pre-training, then k-means: what the published methods start from.",
         target="bolt_gcd.published.method:PretrainedMethod",
         settings=options.PretrainedSettings,
-        access=ACCESS,
-        encoder="bert",
         departures=COMMON_DEPARTURES,
     ),
-    MethodSpec(
+    discovery_spec(
         name="deepaligned",
-        task="gcd",
         summary="Trains on k-means clusters, whose ids are aligned from epoch to epoch.",
         citation="Zhang et al., AAAI 2021, Discovering New Intents with Deep Aligned Clustering",
         target="bolt_gcd.published.deepaligned:DeepAligned",
         settings=options.DeepAlignedSettings,
-        access=ACCESS,
-        encoder="bert",
         departures=(
             "Batches are shuffled, and padding is left out of the mean.",
             "The silhouette is that of at most 5,000 rows.",
@@ -43,16 +41,13 @@ PUBLISHED = (
             *COMMON_DEPARTURES[:-1],
         ),
     ),
-    MethodSpec(
+    discovery_spec(
         name="geoid",
-        task="gcd",
         summary="Pulls each class to a fixed corner of a simplex, with two kinds of pseudo-label.",
         citation="Tang et al., ACL 2024, "
         "Learning Geometry-Aware Representations for New Intent Discovery",
         target="bolt_gcd.published.geoid:GeoId",
         settings=options.GeoIdSettings,
-        access=ACCESS,
-        encoder="bert",
         departures=(
             "Clusters take the corner that they match; BOLT's code applies the inverse matching.",
             "Reliable rows are chosen once an epoch, and k-means sees features without dropout.",
@@ -63,16 +58,13 @@ PUBLISHED = (
             *COMMON_DEPARTURES,
         ),
     ),
-    MethodSpec(
+    discovery_spec(
         name="sdc",
-        task="gcd",
         summary="Uses the pre-trained model's bias towards known classes to correct pseudo-labels.",
         citation="An et al., AAAI 2025, "
         "Unleashing the Potential of Model Bias for Generalized Category Discovery",
         target="bolt_gcd.published.sdc:Sdc",
         settings=options.SdcSettings,
-        access=ACCESS,
-        encoder="bert",
         departures=(
             "beta is 0.05 on every dataset; BOLT's code has 0.03 for banking and 0.42 for clinc.",
             "Targets come from the pass that is trained, and biased logits are computed once.",
@@ -80,16 +72,13 @@ PUBLISHED = (
             *COMMON_DEPARTURES,
         ),
     ),
-    MethodSpec(
+    discovery_spec(
         name="dpn",
-        task="gcd",
         summary="Draws rows softly to fixed prototypes, and known clusters to the labelled means.",
         citation="An et al., AAAI 2023, "
         "Generalized Category Discovery with Decoupled Prototypical Network",
         target="bolt_gcd.published.dpn:Dpn",
         settings=options.DpnSettings,
-        access=ACCESS,
-        encoder="bert",
         departures=(
             "gamma is 30 on every dataset; BOLT's code has 10, 30 or 90.",
             "Batches are shuffled.",
@@ -98,16 +87,13 @@ PUBLISHED = (
             *COMMON_DEPARTURES,
         ),
     ),
-    MethodSpec(
+    discovery_spec(
         name="tan",
-        task="gcd",
         summary="Corrects prototypes with nearby known classes, then aligns rows with them.",
         citation="An et al., AAAI 2024, "
         "Transfer and Alignment Network for Generalized Category Discovery",
         target="bolt_gcd.published.tan:Tan",
         settings=options.TanSettings,
-        access=ACCESS,
-        encoder="bert",
         departures=(
             "There is a cluster for every class; BOLT's code makes only as many as are known.",
             "Classes and clusters are paired one to one, and share their ids.",

@@ -1,7 +1,7 @@
 """Descriptions of the two. Departures are from the method's paper or from BOLT's own code."""
 
-from bolt_core import Access, MethodSpec
-from bolt_gcd.published.specs import ACCESS, COMMON_DEPARTURES
+from bolt_core import Access
+from bolt_gcd.published.specs import ACCESS, COMMON_DEPARTURES, discovery_spec
 from bolt_llm.discovery import options
 
 _DEPARTURES = (
@@ -12,16 +12,14 @@ _DEPARTURES = (
 )
 
 GUIDED = (
-    MethodSpec(
+    discovery_spec(
         name="loop",
-        task="gcd",
         summary="Contrast with neighbours, where an LLM picks the partners of doubtful rows.",
         citation="An et al., Findings of ACL 2024, "
         "Generalized Category Discovery with Large Language Models in the Loop",
         target="bolt_llm.discovery.loop:Loop",
         settings=options.LoopSettings,
         access=ACCESS | {Access.LLM},
-        encoder="bert",
         departures=(
             "There are 50 neighbours on every dataset; BOLT's code has 50 to 500.",
             "Entropy is that of the assignments; BOLT's code takes a second softmax first.",
@@ -30,16 +28,14 @@ GUIDED = (
             *_DEPARTURES,
         ),
     ),
-    MethodSpec(
+    discovery_spec(
         name="alup",
-        task="gcd",
         summary="An LLM labels each cluster's most uncertain row, and the label spreads.",
         citation="Liang et al., NAACL 2024, Actively Learn from LLMs with Uncertainty "
         "Propagation for Generalized Category Discovery",
         target="bolt_llm.discovery.alup:Alup",
         settings=options.GuidedSettings,
         access=ACCESS | {Access.LLM},
-        encoder="bert",
         departures=(
             "Labelled rows alone match clusters to classes; BOLT's code uses the hidden labels.",
             "Worked examples are labelled rows; BOLT's code quotes new classes and test rows.",

@@ -10,9 +10,9 @@ from bolt_core import OpenSetPrediction, TrainingSet
 from bolt_encoders.training.heads import CosineHead, dense_stack
 from bolt_encoders.training.losses import large_margin_cosine
 from bolt_encoders.training.plan import Plan
-from bolt_encoders.training.supervised import Examples, train_classifier
+from bolt_encoders.training.supervised import Examples, Loss, train_classifier
 from bolt_encoders.training.trainer import Trainer
-from bolt_ostc.published.network_method import NetworkMethod, Shape
+from bolt_ostc.published.network_method import N, NetworkMethod, S, Shape
 from bolt_ostc.published.options import AbSettings
 from bolt_ostc.scorers.spheres import Spheres, adaptive_spheres
 
@@ -30,29 +30,37 @@ class MetricNetwork(nn.Module):
         return features, self.cosines(features)
 
 
-class Ab(NetworkMethod[AbSettings, MetricNetwork]):
+class SphereMethod(NetworkMethod[S, N]):
+    """A method that learns a metric on frozen vectors, and draws a sphere around each class."""
+
     spheres_: Spheres
 
+    def learn_spheres(
+        self, data: TrainingSet, trainer: Trainer, loss: Loss | None, alpha: float
+    ) -> None:
+        """Without a `loss`, the network is not trained."""
+        self.encoder.fit(data.train.texts)
+        vectors = self.vectors(data.train.texts)
+        rows = Examples(vectors, data.train.labels)
+        self.start_network(Shape(vectors.shape[1], data.n_known))
+        if loss:
+            plan, size = Plan.of(self.settings), self.settings.batch_size
+            train_classifier(trainer, self.network, plan, rows, batch_size=size, loss=loss)
+        features = self.outputs(data.train.texts).features
+        self.spheres_ = adaptive_spheres(features, rows.labels, data.n_known, alpha)
+
+
+class Ab(SphereMethod[AbSettings, MetricNetwork]):
     def new_network(self, shape: Shape) -> MetricNetwork:
         layers = _LAYERS if self.settings.metric_learning else 0
         return MetricNetwork(shape.width, shape.classes, layers)
 
     def learn(self, data: TrainingSet, trainer: Trainer) -> None:
-        settings, labels = self.settings, data.train.labels
-        self.encoder.fit(data.train.texts)
-        vectors = self.vectors(data.train.texts)
-        self.start_network(Shape(vectors.shape[1], data.n_known))
-        if settings.metric_learning:
-            train_classifier(
-                trainer,
-                self.network,
-                Plan.of(settings),
-                Examples(vectors, labels),
-                batch_size=settings.batch_size,
-                loss=partial(large_margin_cosine, scale=settings.scale, margin=settings.margin),
-            )
-        features = self.outputs(data.train.texts).features
-        self.spheres_ = adaptive_spheres(features, labels, data.n_known, settings.alpha)
+        settings = self.settings
+        loss = partial(large_margin_cosine, scale=settings.scale, margin=settings.margin)
+        self.learn_spheres(
+            data, trainer, loss if settings.metric_learning else None, settings.alpha
+        )
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
         return self.spheres_.predict(self.outputs(texts).features)

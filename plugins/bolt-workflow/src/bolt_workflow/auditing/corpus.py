@@ -102,7 +102,6 @@ def read_corpus(
     unknown_label: str | None,
 ) -> Corpus:
     columns: dict[str, Any] = {"text_column": text_column, "label_column": label_column}
-    columns = {option: name for option, name in columns.items() if name is not None}
     if isinstance(data, str) and installed().dataset(data).accepts is None:
         data = load_dataset(data, **columns)
     corpus = _from_dataset(data) if isinstance(data, Dataset) else _from_tables(data, columns)
