@@ -2,9 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := core datasets $(wildcard plugins/*)
 FOR_RUN := core datasets plugins/bolt-encoders plugins/bolt-ostc plugins/bolt-gcd
+# A worker takes a run of neighbouring tests, so that few fixtures are built twice.
+WORKERS ?= 2
+PYTEST := $(BIN)/pytest --numprocesses=$(WORKERS) --dist=worksteal
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: run setup test lint dist check-dist
+.PHONY: run setup test test-quick lint dist check-dist
 
 run: .venv/.for-run
 	$(BIN)/bolt run
@@ -12,7 +15,10 @@ run: .venv/.for-run
 setup: .venv/.everything
 
 test: setup
-	$(BIN)/pytest
+	$(PYTEST)
+
+test-quick: setup
+	HF_HUB_OFFLINE=1 HF_HOME=.venv/no-models $(PYTEST) -m 'not slow'
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,18 +1,26 @@
+import io
 import json
+import logging
 import os
 import random
 import re
 import shutil
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager
 from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
+
+from bolt_core.cli.app import main
+
+# The workers have a core each. NumPy and torch read this when they are first imported.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -20,12 +28,18 @@ settings.load_profile("quick")
 MIRROR = Path(os.environ.get("BOLT_DATA_MIRROR") or Path(__file__).parents[2] / "shared" / "data")
 
 
+def pytest_itemcollected(item):
+    if {"mirror", "browser"} & set(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """Keep tests out of the user's cache. BOLT_TEST_CACHE keeps exported models between runs."""
+    folder = os.environ.get("BOLT_TEST_CACHE") or tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
-        folder = os.environ.get("BOLT_TEST_CACHE") or str(tmp_path_factory.mktemp("cache"))
-        patch.setenv("BOLT_CACHE", folder)
+        # Some tests watch the cache for changes, so workers do not share one.
+        patch.setenv("BOLT_CACHE", str(Path(folder, os.environ.get("PYTEST_XDIST_WORKER", ""))))
         yield
 
 
@@ -49,18 +63,49 @@ def mirror(monkeypatch):
     return MIRROR
 
 
+def checked(done, status):
+    """A finished command, whose exit status is `status`. `.records` holds its `--json` output."""
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    if "--json" in done.args and status == 0:
+        done.records = [json.loads(line) for line in done.stdout.splitlines()]
+    return done
+
+
 @pytest.fixture(scope="session")
 def bolt():
-    """Run the installed command, and check its exit status. `.records` holds `--json` output."""
+    """Run a command in this process, which has imported the libraries already."""
+
+    def run(*arguments, status=0, cwd=".", input=""):
+        command, logger = ["bolt", *map(str, arguments)], logging.getLogger("bolt")
+        streams = {
+            name: io.TextIOWrapper(io.BytesIO(content), "utf-8", write_through=True)
+            for name, content in {"stdin": input.encode(), "stdout": b"", "stderr": b""}.items()
+        }
+        with (
+            chdir(cwd),
+            mock.patch.multiple(sys, argv=command, **streams),
+            mock.patch.multiple(logger, handlers=[], propagate=logger.propagate),
+            mock.patch("signal.signal"),
+            ExitStack() as afterwards,
+            pytest.raises(SystemExit) as stop,
+        ):
+            afterwards.callback(logger.setLevel, logger.level)
+            main()
+        printed = (streams[name].buffer.getvalue().decode() for name in ("stdout", "stderr"))
+        return checked(subprocess.CompletedProcess(command, stop.value.code, *printed), status)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def bolt_process():
+    """Run the installed command, for a test of its imports, environment or limits."""
 
     def run(*arguments, status=0, **options):
         command = [str(Path(sys.executable).with_name("bolt")), *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
-        assert done.returncode == status, done.stderr
-        assert "Traceback" not in done.stderr
-        if "--json" in command and status == 0:
-            done.records = [json.loads(line) for line in done.stdout.splitlines()]
-        return done
+        return checked(done, status)
 
     return run
 

@@ -16,22 +16,42 @@ import pytest
 
 from bolt_core import BoltError, bench
 from bolt_core.benchmark.store import Store
-from bolt_core.method_file import MethodFile
-from bolt_core.runner import measure
+
+pytestmark = pytest.mark.slow
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+PLAIN_METRIC = """
+from bolt_core import MetricSpec, hookimpl
+
+def right(outcome):
+    return int((outcome.prediction.nearest == outcome.truth).sum())
+
+@hookimpl
+def register_metrics():
+    yield MetricSpec(name="right", task="ostc", summary="", target=right)
+"""
 
 
-def sound_records(folder, toy):
+@pytest.fixture
+def plain_metric(tmp_path, monkeypatch):
+    """Hides bolt-ostc behind a plugin of one metric, so that no worker waits for scikit-learn."""
+    (metadata := tmp_path / "site/bolt_ostc-1.dist-info").mkdir(parents=True)
+    (metadata / "METADATA").write_text("Name: bolt-ostc\nVersion: 1")
+    (metadata / "entry_points.txt").write_text("[bolt]\nbolt-ostc = plain_metric")
+    (tmp_path / "site/plain_metric.py").write_text(PLAIN_METRIC)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+
+
+def sound_records(folder):
     """The finished records, each checked against its saved predictions."""
-    store, spec = Store(folder), MethodFile.named(str(toy)).spec()
     records = [json.loads(file.read_text()) for file in folder.glob("cells/*.json")]
     for record in records:
-        assert measure(spec, store.outcome(record)) == record["metrics"]
+        outcome = Store(folder).outcome(record)
+        assert record["metrics"] == {"right": sum(outcome.prediction.nearest == outcome.truth)}
     return {record["cell"]: record for record in records}
 
 
-def test_twenty_kills_lose_and_damage_nothing(command, toy, tmp_path):
+def test_twenty_kills_lose_and_damage_nothing(command, plain_metric, tmp_path):
     rng, reported, workers = random.Random(0), {}, []
     command += ["--fold", "all", "--seed", "0-39", "-j", "2"]
     for _ in range(20):
@@ -47,22 +67,22 @@ def test_twenty_kills_lose_and_damage_nothing(command, toy, tmp_path):
             workers += children
             whole_lines = process.stdout.read().split("\n")[:-1]
             reported |= {record["cell"]: record for record in map(json.loads, whole_lines)}
-        stored = sound_records(tmp_path / "runs", toy)
+        stored = sound_records(tmp_path / "runs")
         assert reported.items() <= stored.items()
         reported = stored
 
     subprocess.run(command, check=True, **PIPES)
-    final = sound_records(tmp_path / "runs", toy)
+    final = sound_records(tmp_path / "runs")
     assert len(final) == 200
     assert reported.items() < final.items()
     left = psutil.wait_procs(workers, timeout=1)[1]
     assert workers and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
 
 
-def test_two_commands_on_one_folder_do_no_harm(command, toy, tmp_path):
+def test_two_commands_on_one_folder_do_no_harm(command, plain_metric, tmp_path):
     rivals = [subprocess.Popen([*command, "--seed", "0-39"], **PIPES) for _ in range(2)]
     outputs = [rival.communicate()[0].splitlines() for rival in rivals]
-    stored = {cell: each["metrics"] for cell, each in sound_records(tmp_path / "runs", toy).items()}
+    stored = {cell: each["metrics"] for cell, each in sound_records(tmp_path / "runs").items()}
     assert [rival.returncode for rival in rivals] == [0, 0]
     assert len(stored) == 40
     for lines in outputs:
@@ -138,12 +158,12 @@ def test_dask_matches_a_serial_run_though_a_worker_is_killed(cluster, toy, tmp_p
 
 
 @pytest.mark.parametrize("scheme", ["tcp", "nonsense"])
-def test_a_wrong_scheduler_gives_a_short_error(scheme, bolt, command, monkeypatch):
+def test_a_wrong_scheduler_gives_a_short_error(scheme, bolt_process, command, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "0.2s")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
-        (line,) = bolt(*command[1:], "--scheduler", address, status=2).stderr.splitlines()
+        (line,) = bolt_process(*command[1:], "--scheduler", address, status=2).stderr.splitlines()
     assert line.startswith(f"Error: No Dask scheduler at {address}")
 
 

@@ -16,6 +16,7 @@ def runs(records):
     return [record["details"]["run"] for record in records]
 
 
+@pytest.mark.slow
 def test_the_smoke_preset_scores_as_run_does_and_resumes(bolt, tmp_path):
     arguments = ["bench", "smoke", "--fold", 1, "--kcr", 0.75, "-o", tmp_path, "-j", 2, "--json"]
     first = sorted(bolt(*arguments).records, key=lambda record: record["cell"])
@@ -32,6 +33,7 @@ def test_the_smoke_preset_scores_as_run_does_and_resumes(bolt, tmp_path):
     assert len(read_results(tmp_path / "all.jsonl")) == 4
 
 
+@pytest.mark.slow
 def test_only_changed_code_or_data_is_redone(toy, tmp_path):
     def again(**options):
         return runs(bench(out=tmp_path / "runs", method=str(toy), **options))

@@ -122,6 +122,7 @@ def test_the_default_recipe_is_the_papers(tiny_encoder, half_known, stages):
     assert replace(plan, warm_up=None) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pairs", ["drawn", "batch"])
 def test_training_aligns_a_class_and_parts_the_others(pairs, tiny_encoder, half_known):
     rows, settings = half_known().training.train, PairSettings.parse({**PAIRS, "pairs": pairs})
@@ -232,6 +233,7 @@ def test_listing_the_methods_imports_nothing_heavy():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["biencoder-maha", "bed-msp", "bed-adb", "bed-rake"])
 def test_bolt_fit_makes_a_classifier(name, quick, easy_dataset):
     from bolt_workflow import fit

@@ -15,8 +15,9 @@ def tracing_imports():
     return {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
 
 
-def test_a_bare_run_scores_both_tasks_and_a_warm_one_imports_no_torch(bolt):
-    ostc, gcd = bolt("run", "--json").records
+@pytest.mark.slow
+def test_a_bare_run_scores_both_tasks_and_a_warm_one_imports_no_torch(bolt_process):
+    ostc, gcd = bolt_process("run", "--json").records
     assert [(r["task"], r["method"], r["dataset"], r["encoder"]) for r in (ostc, gcd)] == [
         ("ostc", "ostc-fast", "demo", "minilm"),
         ("gcd", "gcd-fast", "demo", "minilm"),
@@ -25,15 +26,15 @@ def test_a_bare_run_scores_both_tasks_and_a_warm_one_imports_no_torch(bolt):
     assert ostc["metrics"]["auroc"] > 72
     assert gcd["metrics"]["acc"] > 58
 
-    uncached = bolt("run", "--json", "--set", "encoder.cache=false", env=tracing_imports())
+    uncached = bolt_process("run", "--json", "--set", "encoder.cache=false", env=tracing_imports())
     assert [r["metrics"] for r in uncached.records] == [ostc["metrics"], gcd["metrics"]]
     assert "onnxruntime" in imported(uncached)
     assert imported(uncached) & set(HEAVY) == {"sklearn"}, "which the metrics need"
 
 
 @pytest.mark.parametrize("arguments", [["list"], ["--help"], ["list", "methods", "ostc-fast"]])
-def test_listing_imports_no_numerical_library(bolt, arguments):
-    modules = imported(bolt(*arguments, env=tracing_imports()))
+def test_listing_imports_no_numerical_library(bolt_process, arguments):
+    modules = imported(bolt_process(*arguments, env=tracing_imports()))
     assert "typer" in modules
     assert not modules & {*HEAVY, "numpy"}
 
@@ -63,8 +64,8 @@ def test_options_of_one_task_leave_the_other_alone(bolt):
         ("rnu", "Did you mean 'run'?"),
     ],
 )
-def test_a_users_error_is_short_and_exits_2(bolt, arguments, message):
-    done = bolt(*arguments.split(), status=2)
+def test_a_users_error_is_short_and_exits_2(bolt_process, arguments, message):
+    done = bolt_process(*arguments.split(), status=2)
     assert message in done.stderr
     assert done.stdout == ""
     assert len(done.stderr.splitlines()) <= 2

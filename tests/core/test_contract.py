@@ -108,6 +108,7 @@ def test_what_a_method_lacks_is_a_note():
     assert notes("ostc-fast") == notes("gcd-fast") == notes("kmeans") == []
 
 
+@pytest.mark.slow
 def test_features_that_cannot_be_shared_are_caught():
     from bolt_ostc.fast import OstcFast
     from bolt_ostc.options import FastSettings

@@ -29,6 +29,7 @@ def test_what_it_holds_is_used_and_what_it_lacks_is_built_elsewhere(empty_cache)
     assert times(empty_cache) == before
 
 
+@pytest.mark.slow
 def test_predict_and_serve_run_on_it(empty_cache, tmp_path, bolt_server, http, caplog):
     train, texts = load_dataset("demo").train, ["Where is my parcel?"]
     fit(train.texts[::8], train.labels[::8], out=tmp_path / "model", turns=0)

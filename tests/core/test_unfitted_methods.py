@@ -10,6 +10,7 @@ def test_every_method_says_that_it_has_not_been_fitted(name):
         create_method(method_spec(name), "tfidf").predict(["Where is my parcel?"])
 
 
+@pytest.mark.slow
 def test_so_does_one_whose_encoder_needs_no_fit():
     with pytest.raises(BoltError, match="has not been fitted"):
         create_method(method_spec("ostc-fast"), "minilm").predict(["Where is my parcel?"])

@@ -62,6 +62,7 @@ def accept_new_clusters(found):
     (found / "decisions.csv").write_text("\n".join(lines), encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     ["README", *(f"docs/{n}" for n in ("workflow", "evaluate", "review", "audit", "files", "run"))],

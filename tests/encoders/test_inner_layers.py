@@ -19,6 +19,7 @@ def summaries(folder, ids):
     return torch.nn.functional.normalize(parts).flatten().numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "engine"), [("bert", "onnx"), ("mpnet", "onnx"), ("albert", "onnx"), ("bert", "torch")]
 )

@@ -189,6 +189,7 @@ def test_windows_count_by_their_length():
     assert windows.mean(vectors).tolist() == [[3, 1], [1, 2]]
 
 
+@pytest.mark.slow
 def test_a_long_text_is_read_up_to_its_last_window():
     encoder = create_encoder("minilm", {"max-length": 5})
     text = "one two three four five six seven eight nine ten"

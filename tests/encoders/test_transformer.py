@@ -32,16 +32,19 @@ def reference():
     return SentenceTransformer(ALIASES["minilm"], device="cpu")
 
 
+@pytest.mark.slow
 def test_int8_stays_close_to_sentence_transformers(minilm, reference, texts):
     assert minilm.precision == "int8"
     assert (minilm.encode(texts) * reference.encode(texts)).sum(axis=1).min() > 0.98
 
 
+@pytest.mark.slow
 def test_int8_gives_the_same_vector_in_any_batch(minilm, texts):
     alone = np.vstack([minilm.encode([text]) for text in texts])
     np.testing.assert_allclose(minilm.encode(texts[::-1] * 2)[: len(texts)][::-1], alone, atol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_the_torch_engine_matches_sentence_transformers(minilm, reference, texts, device):
     if device == "cuda" and not torch.cuda.is_available():
@@ -53,6 +56,7 @@ def test_the_torch_engine_matches_sentence_transformers(minilm, reference, texts
     )
 
 
+@pytest.mark.slow
 def test_a_local_model_follows_its_own_configuration(reference, texts, tmp_path):
     from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
@@ -101,6 +105,7 @@ def test_a_long_text_holds_no_score_for_each_pair_of_tokens(tiny_transformer, tm
     assert np.array_equal(vectors[::2], short)
 
 
+@pytest.mark.slow
 def test_cached_vectors_are_exact_and_need_no_engine(minilm, texts):
     create_encoder("minilm", {"device": "cpu"}).encode(texts)
     warm = create_encoder("minilm", {"device": "cpu"})
@@ -108,6 +113,7 @@ def test_cached_vectors_are_exact_and_need_no_engine(minilm, texts):
     assert "_engine" not in vars(warm)
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_costs_only_time(minilm, monkeypatch, caplog, tmp_path):
     damaged = tmp_path / "damaged"
     damaged.write_bytes(b"not a database" * 100)
@@ -118,6 +124,7 @@ def test_a_damaged_cache_costs_only_time(minilm, monkeypatch, caplog, tmp_path):
     assert "without the embedding cache" in caplog.text
 
 
+@pytest.mark.slow
 def test_an_encoder_in_use_can_go_to_another_process(minilm):
     vectors = minilm.encode(["hello", "lone \ud800 surrogate"])
     assert np.allclose(pickle.loads(pickle.dumps(minilm)).encode(["hello"]), vectors[:1], atol=1e-6)

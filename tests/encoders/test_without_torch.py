@@ -18,6 +18,7 @@ def no_torch(monkeypatch):
         monkeypatch.setitem(sys.modules, library, None)
 
 
+@pytest.mark.slow
 def test_the_default_methods_run_from_an_empty_cache(empty_cache):
     program = (
         "import sys; from bolt_core import run\n"
@@ -35,6 +36,7 @@ def test_a_gpu_without_torch_is_left_alone_unless_it_is_asked_for(no_torch, monk
         hardware.choose_device("cuda")
 
 
+@pytest.mark.slow
 def test_another_architecture_names_the_extra(tiny_transformer, empty_cache, request):
     folder = tiny_transformer("roberta")
     request.getfixturevalue("no_torch")
@@ -56,6 +58,7 @@ def test_a_missing_library_names_the_extra_that_holds_it(tmp_path, monkeypatch):
         Spec(name="mine", summary="", target="mine:Method").load()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["minilm", "multilingual"])
 def test_the_published_tokenizer_gives_the_ids_that_transformers_does(name):
     from transformers import AutoTokenizer

@@ -25,6 +25,7 @@ def test_contract(method):
     assert_contract(method, encoder="tfidf")
 
 
+@pytest.mark.slow
 def test_gcd_fast_beats_the_floor():
     # On one fold, k-means moves by ten points with the seed or a CPU's rounding.
     fast, floor = (
@@ -34,6 +35,7 @@ def test_gcd_fast_beats_the_floor():
     assert fast > floor + 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["gcd-fast", "kmeans"])
 def test_every_known_class_has_one_cluster(name):
     split = make_split(

@@ -51,6 +51,7 @@ def test_a_saved_model_finds_its_student_again(tiny_transformer, easy_dataset, n
     assert_contract("gcd-tuned", **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "names"), [("en", ("mpnet", "minilm")), ("zh", ("multilingual", None))]
 )

@@ -47,6 +47,7 @@ def fitted(name, encoder, data, seed=0, **settings):
     return fresh
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_contract(name, tiny_transformer, no_export):
     assert_contract(name, encoder=tiny_transformer(), settings={**QUICK, "full-dev": True})
@@ -68,6 +69,7 @@ def test_separate_classes_are_found(name, sentence_encoder, separated, no_export
     assert len(found.predict([]).cluster) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_geoid_leaves_no_cluster_empty(seed, sentence_encoder, separated, no_export):
     data, texts, truth = separated
@@ -124,6 +126,7 @@ def test_dev_with_one_row_a_class_stops_nothing(tiny_transformer, separated, no_
     assert (report["clusters"]["kept-epoch"], report["clusters"]["dev-score"]) == (3, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES[1:])
 def test_an_interrupted_fit_resumes_to_the_same_model(
     name, tiny_transformer, separated, no_export, monkeypatch
@@ -154,6 +157,7 @@ def test_missing_labels_and_a_wrong_encoder_are_explained(separated):
         fitted("tan", "tfidf", separated[0])
 
 
+@pytest.mark.slow
 def test_the_command_records_how_it_was_scored(bolt, tiny_transformer):
     options = ["--transductive", "--set", "epochs=1", "--set", "full-dev=true", "--json"]
     (result,) = bolt("run", "-m", "deepaligned", "-e", tiny_transformer(), *options).records

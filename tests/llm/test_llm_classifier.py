@@ -128,6 +128,7 @@ def test_large_models_take_four_bits_on_cuda(llama, llama_8b, monkeypatch):
         memory.choose_bits(large, "cuda", "auto")
 
 
+@pytest.mark.slow
 def test_the_command_runs_the_default_model(bolt):
     arguments = ["-m", "llm-knn", "--kcr", 0.17, "--lar", 0.5, "--split", "dev", "--json"]
     (result,) = bolt("run", *arguments, "--set", "epochs=1").records

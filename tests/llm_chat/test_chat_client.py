@@ -294,6 +294,7 @@ def test_no_model_is_a_default():
         Chat(ChatSettings())
 
 
+@pytest.mark.slow
 def test_a_local_model_can_only_write_a_choice_and_batches_change_nothing(empty_cache):
     model = Chat(ChatSettings(llm="HuggingFaceTB/SmolLM2-135M-Instruct"))._model
     asked = [
@@ -305,6 +306,7 @@ def test_a_local_model_can_only_write_a_choice_and_batches_change_nothing(empty_
     assert model._generate(asked[1:]) == together[1:]
 
 
+@pytest.mark.slow
 def test_reading_a_shared_beginning_once_changes_no_answer(empty_cache, monkeypatch):
     monkeypatch.setattr("bolt_llm.chat.local.cpu_has_bfloat16", lambda: False)
     model = Chat(ChatSettings(llm="HuggingFaceTB/SmolLM2-135M-Instruct", llm_max_tokens=12))._model
@@ -314,6 +316,7 @@ def test_reading_a_shared_beginning_once_changes_no_answer(empty_cache, monkeypa
     assert "Lima" in together[0].text and "Paris" in together[1].text
 
 
+@pytest.mark.slow
 def test_a_local_models_reasoning_is_not_its_answer(empty_cache, monkeypatch):
     import torch
 

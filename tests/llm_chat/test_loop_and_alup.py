@@ -14,6 +14,8 @@ from bolt_gcd.published.clustering import Clustering
 from bolt_gcd.published.method import PretrainedMethod
 from bolt_llm.discovery import alup, loop
 
+pytestmark = pytest.mark.slow
+
 BOTH = pytest.mark.parametrize("name", ["loop", "alup"])
 DEMO = load_dataset("demo")
 QUICK = {"epochs": 2, "restarts": 1, "round-epochs": 1, "neighbours": 10, "batch-size": 128}

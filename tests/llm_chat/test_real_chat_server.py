@@ -10,6 +10,8 @@ import pytest
 
 from bolt_core import run
 
+pytestmark = pytest.mark.slow
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 

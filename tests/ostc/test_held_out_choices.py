@@ -90,6 +90,7 @@ def test_a_text_without_support_scores_above_every_known_one():
     assert scores[2] == 0.2
 
 
+@pytest.mark.slow
 def test_vague_examples_of_unknown_texts_do_not_switch_rejection_off():
     demo = load_dataset("demo").train
     # Half of every class is marked unknown, so that known texts often look like the marked ones.
@@ -102,6 +103,7 @@ def test_vague_examples_of_unknown_texts_do_not_switch_rejection_off():
     )
 
 
+@pytest.mark.slow
 def test_templates_promise_no_rate_and_accept_another_word_order():
     things = [
         f"{room} {thing}"

@@ -27,6 +27,7 @@ def test_held_out_nearness_equals_that_of_a_refit():
         assert nearness == pytest.approx(refit(rows[left_out[:1]])[0], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_text_between_two_known_classes_looks_less_unknown():
     demo = load_dataset("demo")
     training = make_split(demo, Protocol(1.0, 1.0), access=()).training

@@ -19,6 +19,7 @@ from bolt_encoders.vectors import unit
 from bolt_ostc.class_scales import class_scales
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoder", "settings"), [("tfidf", {}), ("minilm", {}), ("tfidf", {"landmarks": 32})]
 )
@@ -81,10 +82,12 @@ def test_one_row_a_class_cannot_be_calibrated():
         fitted(Labelled(("lost card", "late parcel"), np.array([0, 1])), 2)
 
 
+@pytest.mark.slow
 def test_a_single_known_class_is_still_told_from_the_rest():
     assert run("demo", "ostc-fast", kcr=0.05).metrics["auroc"] > 75
 
 
+@pytest.mark.slow
 def test_off_topic_texts_do_not_fall_to_the_broadest_class():
     method = create_method(method_spec("ostc-fast"), settings={"false-reject": 0.1})
     method.fit(make_split(load_dataset("demo"), Protocol(0.75, 1.0), set()).training)

@@ -53,14 +53,15 @@ def test_joined_vectors_weigh_the_two_cosines():
     assert joined[0] @ joined[1] == pytest.approx(0.75 * 0.6 + 0.25 * 1)
 
 
+@pytest.mark.slow
 def test_it_keeps_the_contract(tiny_transformer, easy_dataset, no_export):
     assert_contract("ostc-tuned", encoder=tiny_transformer(), dataset=easy_dataset, settings=QUICK)
 
 
 def test_with_few_rows_each_is_held_out_once_to_place_the_threshold(tiny_transformer, no_export):
-    texts = tuple(
-        f"{a} {b}" for a in ("order", "refund") for b in ("late", "my", "card", "help", "now")
-    )
+    # Texts that shared a phrase would be templates, for which no rate is promised.
+    texts = ("late parcel", "track my order", "slow courier", "lost package", "not delivered")
+    texts += ("refund please", "money back", "wrong charge", "billed twice", "return this item")
     method = create_method(method_spec("ostc-tuned"), tiny_transformer(), {"epochs": 1})
     method.fit(TrainingSet(train=Labelled(texts, np.repeat([0, 1], 5)), n_known=2))
     assert len(method.calibration_.known_scores) == len(method.held_out.truth) == 10
@@ -69,6 +70,7 @@ def test_with_few_rows_each_is_held_out_once_to_place_the_threshold(tiny_transfo
     assert method.details["training"]["encoder"]["epochs"] == 1
 
 
+@pytest.mark.slow
 def test_a_fitted_model_opens_and_answers_as_before(
     tiny_transformer, easy_dataset, no_export, tmp_path
 ):
@@ -94,6 +96,7 @@ def test_a_loaded_model_keeps_the_tuned_encoder_s_own_precision(tiny_transformer
     assert method.restored_encoder().precision == "fp32"
 
 
+@pytest.mark.slow
 def test_with_a_real_encoder_it_rejects_better_than_ostc_fast():
     fast, tuned = (run("demo", name).metrics["auroc"] for name in ("ostc-fast", "ostc-tuned"))
     assert tuned > fast

@@ -48,6 +48,7 @@ def quick(tiny_transformer, no_export):
     return options
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SEVEN)
 def test_contract(name, quick, easy_dataset):
     assert_contract(name, dataset=easy_dataset, **quick(name))
@@ -132,6 +133,7 @@ def test_false_reject_sets_the_share_of_dev_rows_rejected(quick):
     assert answer.is_unknown.mean() == pytest.approx(0.3, abs=1 / len(data.dev))
 
 
+@pytest.mark.slow
 def test_the_command_runs_adb_on_minilm(bolt):
     arguments = ["-m", "adb", "-e", "minilm", "--kcr", 0.25, "--json"]
     settings = ["--set", "epochs=6", "--set", "learning-rate=1e-3", "--set", "batch-size=16"]
@@ -149,6 +151,7 @@ def test_listing_shows_paper_and_departures_without_heavy_imports(bolt):
     assert not {"torch", "numpy", "sklearn"} & set(modules)
 
 
+@pytest.mark.slow
 def test_a_fine_tuned_model_is_fitted_saved_and_served(
     bolt, tiny_transformer, easy_dataset, tmp_path
 ):

@@ -35,8 +35,9 @@ def passes_its_tests(package, environment):
     assert "2 passed" in done.stdout, done.stdout
 
 
-def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt, tmp_path):
-    bolt("new-plugin", "hello", cwd=tmp_path)
+@pytest.mark.slow
+def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt_process, tmp_path):
+    bolt_process("new-plugin", "hello", cwd=tmp_path)
     package = tmp_path / "bolt-hello"
     parts, hooks, _, presets = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     (package / "src/bolt_hello/parts.py").write_text(parts)
@@ -47,16 +48,19 @@ def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt, tmp_
     environment = install(package, tmp_path / "site")
     passes_its_tests(package, environment)
 
-    listed = {record["name"] for record in bolt("list", "--json", env=environment).records}
+    listed = {record["name"] for record in bolt_process("list", "--json", env=environment).records}
     assert {"hello", "hashed", "topics", "rejected"} <= listed
     commands = re.search(r"### 3.*?```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines()
-    *_, shown = (bolt(*shlex.split(line)[1:], cwd=package, env=environment) for line in commands)
+    *_, shown = (
+        bolt_process(*shlex.split(line)[1:], cwd=package, env=environment) for line in commands
+    )
     assert re.search(r"^\d +hello +hashed .* 3/3", shown.stdout, re.MULTILINE)
     assert "rejected" in shown.stdout
     preset = ["bench", "hello-paper", "-m", "hello", "-e", "hashed", "--dry-run"]
-    assert "topics" in bolt(*preset, cwd=package, env=environment).stdout
+    assert "topics" in bolt_process(*preset, cwd=package, env=environment).stdout
 
 
+@pytest.mark.slow
 def test_a_new_gcd_plugin_passes_its_tests(tmp_path):
     package = new_plugin("My_Clusters", tmp_path / "own", task="gcd")
     passes_its_tests(package, install(package, tmp_path / "site"))
@@ -79,6 +83,7 @@ def test_an_existing_folder_is_left_alone(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
 
 
+@pytest.mark.slow
 def test_the_method_that_declares_more_keeps_the_contract(tmp_path):
     (code,) = re.findall(r"```python\n([^`]*class Centres[^`]*)```", PAGE)
     (tmp_path / "centres.py").write_text(code)

@@ -15,6 +15,8 @@ from bolt_core.runner import measure
 from bolt_report import report
 from bolt_workflow import discover, predict, promote
 
+pytestmark = pytest.mark.slow
+
 SHARED = Path(os.environ.get("BOLT_DATA_MIRROR") or Path(__file__).parents[3] / "shared" / "data")
 RELEASED = Path(os.environ.get("BOLT_RELEASED") or SHARED.parent / "released") / "62dcc20"
 COMMITTED = Path(__file__).with_name("62dcc20")

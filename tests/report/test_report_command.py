@@ -115,11 +115,11 @@ def test_a_marked_block_is_filled_and_the_prose_kept(results_file, tmp_path, mon
     assert "stale" not in text and "banking" not in text
 
 
-def test_a_narrow_terminal_gets_whole_numbers_in_blocks(bolt, results_file, monkeypatch):
+def test_a_narrow_terminal_gets_whole_numbers_in_blocks(bolt_process, results_file, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("COLUMNS", "60")
     options = ["-m", "steady", "--no-published", "--table", "leaderboard"]
-    lines = bolt("report", results_file, *options).stdout.splitlines()
+    lines = bolt_process("report", results_file, *options).stdout.splitlines()
     rows = [line for line in lines if line.startswith("1  steady")]
     assert len(rows) > 1 and max(map(len, rows)) <= 60
     assert "".join(rows).count("80.0 ± 2.0") == 3

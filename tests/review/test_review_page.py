@@ -148,12 +148,13 @@ def test_ten_hidden_banking_intents_go_round_the_loop(
             else:
                 page.keyboard.type(f"r{label}\na")
         saved(page)
-    inputs = ("--model", tmp_path / "old", "--labeled", labelled)
+    pairs = list(zip(data.test.texts[::2], data.test.labels[::2], strict=True))
+    test = sheet.write(tmp_path / "test.csv", pairs)
+    inputs = ("--model", tmp_path / "old", "--labeled", labelled, "--test", test)
     done = bolt("promote", tmp_path / "found", *inputs, "-o", tmp_path / "new", "--json")
     assert {change["label"] for change in done.records[0]["old_classes"]} == set(known)
 
     def f1(model, labels, among):
-        pairs = zip(data.test.texts[::2], data.test.labels[::2], strict=True)
         texts, true = zip(*(pair for pair in pairs if pair[1] in among), strict=True)
         said = Classifier.load(tmp_path / model).columns(texts)["prediction"]
         return 100 * f1_score(true, [label or "" for label in said], labels=labels, average=None)

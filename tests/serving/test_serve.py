@@ -14,6 +14,8 @@ from bolt_core.caching import cache_root
 from bolt_workflow import fit, predict, serve
 from bolt_workflow.serving.batcher import Batcher
 
+pytestmark = pytest.mark.slow
+
 DEMO = load_dataset("demo")
 
 
@@ -156,7 +158,7 @@ def test_what_stops_it_from_starting(model, url, monkeypatch):
         serve(model, host="0.0.0.0")
     with pytest.raises(BoltError, match="Cannot listen"):
         serve(model, port=urlsplit(url).port)
-    monkeypatch.setattr("bolt_workflow.web.find_spec", lambda name: None)
+    monkeypatch.setattr("bolt_core.registry.find_spec", lambda name: None)
     with pytest.raises(BoltError, match=r"pip install '\.\[serve\]'"):
         serve(model)
 

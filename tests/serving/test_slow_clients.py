@@ -41,6 +41,7 @@ def connect():
     resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "path", "open_files"),
     [("serve", "/health", 4096), ("serve", "/health", 1024), ("review", "/", 4096)],

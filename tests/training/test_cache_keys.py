@@ -31,6 +31,7 @@ def edit(monkeypatch):
     forget()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "kind", "loss"),
     [

@@ -34,6 +34,7 @@ class MissingOnMps(TorchFunctionMode):
         return output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", METHODS)
 def test_training_calls_nothing_that_mps_lacks(name, tiny_transformer, easy_dataset, empty_cache):
     with MissingOnMps() as watched:

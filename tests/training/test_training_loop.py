@@ -174,6 +174,7 @@ def test_an_interrupted_fit_reaches_the_same_weights(stopped_at, monkeypatch, em
     assert not list(empty_cache.glob("checkpoints/[!.]*"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_a_killed_process_resumes():
     killed = subprocess.run(

@@ -172,7 +172,9 @@ def test_the_command_explains_bad_input(bolt, tmp_path):
     assert "Did you mean 'banking'" in bolt("audit", "bankng", status=2).stderr
 
 
-def test_accents_print_under_an_ascii_locale(bolt):
+def test_accents_print_under_an_ascii_locale(bolt_process):
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
-    done = bolt("audit", "-", input="café bill\ncafé bill\n", encoding="utf-8", env=environment)
+    done = bolt_process(
+        "audit", "-", input="café bill\ncafé bill\n", encoding="utf-8", env=environment
+    )
     assert r"caf\xe9 bill" in done.stdout

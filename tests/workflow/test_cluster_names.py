@@ -76,6 +76,7 @@ def test_few_phrases_are_encoded_and_no_text_again(monkeypatch):
     assert len(encoded) == 4
 
 
+@pytest.mark.slow
 def test_the_demo_is_named_by_phrases_of_its_texts(demo):
     texts = [text for text, _ in demo.train]
     found = discover(texts, classes=12)

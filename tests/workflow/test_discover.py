@@ -25,6 +25,7 @@ def table(rows):
     return {"text": [text for text, _ in rows], "label": [label for _, label in rows]}
 
 
+@pytest.mark.slow
 def test_a_new_topic_is_found_and_every_row_is_kept(demo, bolt, write_csv, read_csv, tmp_path):
     known = [row for row in demo.test + demo.dev if row[1] in demo.known]
     rows = [*known, *((text, "recipes") for text in RECIPES), ("", "blank"), ("0042", "number")]
@@ -50,11 +51,13 @@ def test_a_new_topic_is_found_and_every_row_is_kept(demo, bolt, write_csv, read_
     assert set(best["typical"]) <= set(RECIPES)
 
 
+@pytest.mark.slow
 def test_known_traffic_is_nothing_new(demo):
     traffic = [text for text, label in demo.test + demo.dev if label in demo.known]
     assert discover(traffic, labeled=table(demo.labelled)).new_clusters == []
 
 
+@pytest.mark.slow
 def test_labels_in_the_file_itself_are_kept(demo):
     rows = [*demo.labelled, *((text, None) for text in RECIPES)]
     assigned = discover(table(rows), label_column="label").assignments()
@@ -62,6 +65,7 @@ def test_labels_in_the_file_itself_are_kept(demo):
     assert sum(row["is_new"] for row in assigned[-20:]) >= 18
 
 
+@pytest.mark.slow
 def test_without_labels_and_with_a_given_count(demo):
     texts = [text for text, _ in demo.train + demo.test]
     assert 6 <= len(discover(texts).new_clusters) <= 30
@@ -120,11 +124,13 @@ def test_surprisal_and_novelty_by_hand():
     assert scores.tolist() == [(5 + 3) / 4, (12 + 3) / 5]
 
 
+@pytest.mark.slow
 def test_repeating_known_traffic_makes_nothing_new(demo):
     traffic = [text for text, label in demo.test if label in demo.known] * 5
     assert discover(traffic, labeled=table(demo.labelled)).rows["new"] <= 0.02 * len(traffic)
 
 
+@pytest.mark.slow
 def test_small_files_and_templates_are_not_shattered(demo):
     few = discover([text for text, label in demo.train if label in demo.hidden])
     assert few.rows["unassigned"] < 20

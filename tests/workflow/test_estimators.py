@@ -13,6 +13,7 @@ from bolt_core import BoltError
 from bolt_workflow import ClassDiscoverer, OpenSetClassifier
 
 
+@pytest.mark.slow
 def test_a_pipeline_cross_validates(demo):
     frame = pd.DataFrame(demo.labelled, columns=["body", "label"])
     pipeline = make_pipeline(
@@ -21,6 +22,7 @@ def test_a_pipeline_cross_validates(demo):
     assert cross_val_score(pipeline, frame[["body"]], frame["label"], cv=3).mean() > 0.65
 
 
+@pytest.mark.slow
 def test_number_labels_stay_numbers_and_minus_one_may_mark_unknowns(demo):
     texts = [text for text, _ in demo.train]
     y = np.array(
@@ -42,6 +44,7 @@ def test_a_clone_has_the_settings_and_not_the_fit(demo):
         clone(fitted).predict(["hello"])
 
 
+@pytest.mark.slow
 def test_the_discoverer_takes_partial_labels(demo):
     texts = [text for text, _ in demo.train]
     y = [label if label in demo.known else None for _, label in demo.train]
@@ -51,6 +54,7 @@ def test_the_discoverer_takes_partial_labels(demo):
     assert (labels[is_hidden] >= 9).mean() > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
 def test_missing_labels_are_unlabelled_and_numbers_keep_their_order(demo, gap):
     names = demo.hidden + demo.known

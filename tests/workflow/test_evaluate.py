@@ -115,6 +115,7 @@ def files(tmp_path_factory, demo, write_csv):
     return folder
 
 
+@pytest.mark.slow
 def test_the_command_agrees_with_predict_and_saves_a_stricter_model(files, bolt, read_csv):
     asked = ["--labeled=train.csv", "--errors=errors.csv", "--precision=0.7", "-o", "strict"]
     (found,) = bolt("evaluate", "model", "test.csv", *asked, "--json", cwd=files).records
@@ -136,6 +137,7 @@ def test_the_command_agrees_with_predict_and_saves_a_stricter_model(files, bolt,
     assert "Classes, weakest first" in bolt("evaluate", "strict", "test.csv", cwd=files).stdout
 
 
+@pytest.mark.slow
 def test_scoring_the_training_file_is_noticed_without_labeled(files, caplog):
     evaluate(files / "model", files / "test.csv")
     assert "far above" not in caplog.text
@@ -143,6 +145,7 @@ def test_scoring_the_training_file_is_noticed_without_labeled(files, caplog):
     assert "far above" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [

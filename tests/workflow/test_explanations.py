@@ -40,6 +40,7 @@ def test_a_long_text_costs_a_bounded_number_of_predictions(monkeypatch):
     assert max(map(len, tried[1:])) <= 3_000
 
 
+@pytest.mark.slow
 def test_a_rejection_is_explained_by_the_strange_words(demo):
     classifier = fit(*zip(*demo.labelled, strict=True), turns=0, false_reject=0.3)
     (row,) = predict(classifier, ["Where is my giraffe?"], explain=True)

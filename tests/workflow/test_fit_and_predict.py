@@ -12,6 +12,8 @@ import pytest
 from bolt_core import BoltError
 from bolt_workflow import Classifier, fit, predict
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory, demo, write_csv, bolt):
@@ -48,12 +50,12 @@ def test_fit_accounts_for_every_row_and_its_estimates_hold(model, demo):
 
 
 def test_a_new_process_with_no_cached_vectors_agrees(
-    model, demo, bolt, write_csv, read_csv, tmp_path
+    model, demo, bolt_process, write_csv, read_csv, tmp_path
 ):
     rows = [(f"00{n}", text, "=1+1") for n, (text, _) in enumerate(demo.test[:30])]
     tickets = write_csv(tmp_path / "tickets.csv", rows, ("id", "Message", "score"))
     moved = shutil.copytree(model, tmp_path / "moved")
-    bolt("predict", moved, tickets, "-o", tmp_path / "out.csv")
+    bolt_process("predict", moved, tickets, "-o", tmp_path / "out.csv")
     written = read_csv(tmp_path / "out.csv")
     assert list(written[0]) == [
         "id",
@@ -165,13 +167,13 @@ def test_fit_never_replaces_a_folder_of_other_files(model):
         fit(model.with_name("labelled.csv"), out=model.parent)
 
 
-def test_a_write_that_fails_leaves_the_earlier_model(model, bolt, tmp_path):
+def test_a_write_that_fails_leaves_the_earlier_model(model, bolt_process, tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     earlier = shutil.copytree(model, tmp_path / "model")
     arguments = ["fit", model.with_name("labelled.csv"), "-o", earlier, "-e", "tfidf", "--turns", 0]
-    assert "File too large" in bolt(*arguments, status=2, preexec_fn=small_disk).stderr
+    assert "File too large" in bolt_process(*arguments, status=2, preexec_fn=small_disk).stderr
     assert Classifier.load(earlier).model.method.encoder.name == "minilm"
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 

@@ -7,6 +7,8 @@ import pytest
 from bolt_encoders.transformer.encoder import TransformerEncoder
 from bolt_workflow import discover, fit, promote
 
+pytestmark = pytest.mark.slow
+
 NO_CACHE = {"encoder.cache": False}
 
 

@@ -22,6 +22,7 @@ def test_a_table_is_read_as_the_training_file_was(remembered, columns, read):
     assert open_like(remembered, rows, columns[0]).text_columns == columns[:1]
 
 
+@pytest.mark.slow
 def test_fit_names_its_columns_and_weakest_classes(demo, bolt, write_csv, tmp_path):
     rows = [(text[:12], text[12:], label) for text, label in demo.labelled]
     rows += [("Anything", "else at all", "rare"), ("A quite", "different matter", "rare")]

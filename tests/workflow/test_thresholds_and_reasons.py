@@ -41,6 +41,7 @@ def test_a_value_out_of_range_is_refused(scripted, options):
         predict(scripted, TEXTS, **options)
 
 
+@pytest.mark.slow
 def test_another_budget_gives_what_a_refit_would(demo):
     rows, texts = zip(*demo.labelled, strict=True), [text for text, _ in demo.test]
     data = dict(zip(("text", "label"), rows, strict=True))
@@ -59,6 +60,7 @@ def test_predict_proba_by_hand(scripted):
     assert [*estimator.set_params(min_confidence=0.7).predict(TEXTS[:2])] == ["a", "unknown"]
 
 
+@pytest.mark.slow
 def test_predict_proba_agrees_with_predict(demo):
     estimator = OpenSetClassifier().fit(*zip(*demo.labelled, strict=True))
     texts = [text for text, _ in demo.test]
