@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bolt_core import BoltError, MethodSpec, MetricSpec, PresetSpec, hookimpl
+from bolt_core import BoltError, DatasetSpec, MethodSpec, MetricSpec, PresetSpec, hookimpl
 from bolt_core.benchmark import grid
 from bolt_core.registry import Registry, installed
 
@@ -43,6 +43,13 @@ def test_a_method_of_an_absent_plugin_says_what_to_install():
         Registry({}).method("ostc-fast")
     with pytest.raises(BoltError, match="No task is installed"):
         Registry({}).default_methods()
+
+
+def test_a_plugin_marks_the_default_dataset():
+    specs = [DatasetSpec(name=n, summary="", target=len, default=n == "b") for n in "ab"]
+    assert Registry({"p": plugin("register_datasets", *specs)}).default_dataset() == "b"
+    with pytest.raises(BoltError, match=r"pip install '\.\[datasets\]'"):
+        Registry({}).default_dataset()
 
 
 @pytest.mark.parametrize("kind", ["method", "dataset", "encoder", "preset", "command"])
