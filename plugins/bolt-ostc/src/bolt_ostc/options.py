@@ -48,7 +48,7 @@ class SemiSettings(FastSettings):
 
 @dataclass(frozen=True)
 class TunedSettings(TopTuningSettings, FastSettings):
-    nearness: float | None = _nearness_setting(0.6)
+    nearness: float | None = _nearness_setting(0.4)
     landmarks: int = _landmarks_setting(4096)
     outliers: float = setting(
         0.25, "Spliced texts of no class, for each real one.", at_least=0, at_most=4
