@@ -1,12 +1,14 @@
 """What ostc-fast leaves to held-out rows: its experts' weights, its confidence and its floor."""
 
+import csv
+
 import numpy as np
 import pytest
 
 from bolt_core import Labelled, TrainingSet, create_method, load_dataset
 from bolt_core.building import method_spec
 from bolt_encoders.features import Features
-from bolt_encoders.kernel_ridge import KernelRidgeSolver
+from bolt_encoders.kernel_ridge import KernelRidgeSolver, kernel_with
 from bolt_encoders.ngrams import ngram_counts
 from bolt_ostc.ridge_classifier import Scores
 from bolt_ostc.stacking import softmax_weights
@@ -103,17 +105,39 @@ def test_vague_examples_of_unknown_texts_do_not_switch_rejection_off():
     )
 
 
+@pytest.mark.parametrize("backlog", [0, 600])
+def test_vague_tweets_marked_unknown_leave_off_topic_texts_unknown(mirror, backlog):
+    path = mirror.parent / "field" / "airline_tweets.csv"
+    if not path.exists():
+        pytest.skip("needs field/airline_tweets.csv beside the benchmark data")
+    with path.open(encoding="utf-8", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    traffic = [row["text"] for row in rows[300 : 300 + backlog]] or None
+    classifier = fit(rows[:300], unlabeled=traffic, unknown_label="Can't Tell", turns=0)
+    for budget in (0.001, 0.01, 0.05, 0.2):
+        answers = classifier.columns(["Who won the cup?", "you lost my bag"], false_reject=budget)
+        assert answers["prediction"] == [None, "Lost Luggage"]
+
+
 @pytest.mark.slow
-def test_templates_promise_no_rate_and_accept_another_word_order():
+@pytest.mark.parametrize("has_traffic", [False, True])
+def test_templates_promise_no_rate_and_accept_another_word_order(has_traffic, caplog):
     things = [
         f"{room} {thing}"
         for room in ("hall", "porch", "garage")
         for thing in ("light", "fan", "radio")
     ]
-    rows = [(f"turn {state} the {thing}", state) for state in ("on", "off") for thing in things]
-    classifier = fit(*zip(*rows, strict=True))
+    states = ("on", "off")
+    rows = [(f"turn {state} the {thing}", state) for state in states for thing in things]
+    traffic = [f"turn the {thing} {state}" for state in states for thing in things]
+    classifier = fit(*zip(*rows, strict=True), unlabeled=traffic if has_traffic else None)
     assert classifier.expectations["false_reject"] is None
-    assert classifier.columns(["turn the light off", "who won the cup"])["prediction"] == [
-        "off",
-        None,
-    ]
+    assert classifier.expectations["trade_off"] == []
+    assert caplog.text.count("The examples are templates") == 1
+    answers = classifier.columns(["turn the light off", "who won the cup"])
+    assert answers["prediction"] == ["off", None]
+
+
+def test_a_sharpness_near_zero_gives_the_straight_kernel():
+    rows = np.array([[1, 0], [0.6, 0.8]], dtype=np.float32)
+    np.testing.assert_allclose(kernel_with(rows, 1e-7)(rows), [[1, 0.6], [0.6, 1]], atol=1e-6)

@@ -84,8 +84,10 @@ def test_an_existing_folder_is_left_alone(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_method_that_declares_more_keeps_the_contract(tmp_path):
+@pytest.mark.parametrize("settings", ["ReadingSettings", "Settings"])
+def test_the_method_that_declares_more_keeps_the_contract(tmp_path, settings):
     (code,) = re.findall(r"```python\n([^`]*class Centres[^`]*)```", PAGE)
+    code = "from bolt_core import Settings\n" + code.replace("[ReadingSettings", f"[{settings}")
     (tmp_path / "centres.py").write_text(code)
     checks = check(str(tmp_path / "centres.py"))
     assert [c.name for c in checks if c.is_note or not c.passed] == ["lacks held-out answers"]

@@ -84,3 +84,11 @@ def test_unlabelled_rows_choose_the_method_unless_one_is_named(demo, bolt, write
     assert (report["method"], report["unlabelled_learned"]) == ("ostc-semi", len(traffic))
     expected = predict(fit(mixed, **options), traffic)
     assert predict(tmp_path / "model", traffic) == [pytest.approx(r, abs=2e-4) for r in expected]
+
+
+def test_fit_says_when_the_unlabelled_texts_were_not_used(demo, bolt, write_csv, tmp_path):
+    rows = demo.labelled[::3] + [(text, "") for text, _ in demo.test[:5]]
+    mixed = write_csv(tmp_path / "mixed.csv", rows)
+    printed = bolt("fit", mixed, "-e", "tfidf", "--turns=0", "-o", tmp_path / "model").stdout
+    assert "The unlabelled texts were not used" in printed
+    assert "It learned from" not in printed

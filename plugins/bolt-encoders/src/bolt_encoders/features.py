@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from bolt_core.arrays import Floats, Ints
-from bolt_core.encoder import AnyEncoder
+from bolt_core.encoder import AnyEncoder, S
 from bolt_core.method import AnyMethod, FeatureMethod
 from bolt_core.predictions import P
 from bolt_encoders.duplicates import near_duplicate_groups
@@ -19,8 +19,6 @@ from bolt_encoders.ngrams import ngram_counts
 from bolt_encoders.options import ENGLISH_ONLY, ReadingSettings
 from bolt_encoders.preparing.preparation import Preparation
 from bolt_encoders.preparing.windows import Windows
-
-S = TypeVar("S", bound=ReadingSettings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +99,8 @@ class TextFeatureMethod(FeatureMethod[S, P, Features]):
     preparation_: Preparation = Preparation()
 
     def learn_features(self, texts: Sequence[str], labels: Ints) -> None:
-        self.preparation_ = learn_to_read(texts, labels, self.encoder, self.settings)
+        reading = self.settings if isinstance(self.settings, ReadingSettings) else ReadingSettings()
+        self.preparation_ = learn_to_read(texts, labels, self.encoder, reading)
 
     def features(self, texts: Sequence[str]) -> Features:
         return featurise(texts, self.encoder, self.preparation_)

@@ -19,6 +19,8 @@ from bolt_encoders.vectors import membership
 # Keeps the landmarks' kernel matrix positive definite in float32 when rows repeat.
 _JITTER = 1e-3
 _FADE_POWER = 6
+# Below this the kernel is all but straight, and float32 rounds its exponential form to noise.
+_LEAST_SHARPNESS = 0.01
 # A sparse column that is filled in this share of the rows is faster to multiply as a dense one.
 _DENSE_SHARE = 0.04
 
@@ -211,7 +213,7 @@ def kernel_with(anchors: Rows, sharpness: float) -> Callable[[Rows], Floats]:
 
     def kernel(rows: Rows) -> Floats:
         values: Floats = cosines(rows)
-        if sharpness:
+        if sharpness >= _LEAST_SHARPNESS:
             values *= sharpness
             np.exp(values, out=values)
             # Unrelated rows must give 0, or the broadest class would claim every off-topic text.

@@ -20,7 +20,7 @@ MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
 @dataclass(frozen=True)
 class ReadingSettings(Settings):
-    """The settings of every method that works on `Features`."""
+    """The settings by which a method that works on `Features` reads its texts."""
 
     windows: int = setting(
         4, "How many of the encoder's windows to read of a long text.", at_least=1, at_most=16

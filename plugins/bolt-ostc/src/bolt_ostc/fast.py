@@ -1,6 +1,5 @@
 """`ostc-fast`: ridge regressions on frozen embeddings and character n-grams."""
 
-import logging
 from dataclasses import replace
 from typing import TypeVar
 
@@ -23,8 +22,6 @@ from bolt_ostc.ridge_classifier import (
 )
 from bolt_ostc.support_floor import SupportFloor
 from bolt_ostc.training_rows import TrainingRows
-
-logger = logging.getLogger("bolt")
 
 S = TypeVar("S", bound=FastSettings)
 
@@ -77,7 +74,6 @@ class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
         is_known = truth < rows.n_known
         known = held_out.take(is_known)
         if rows.is_templated(known.support):
-            logger.warning("The examples are templates, so no rejection rate can be promised.")
             self.details["calibrated"] = False
             # How far a known text may lie from the rows was learned from templates too.
             unfaded = replace(self.classifier_.regression, support_radius=0)

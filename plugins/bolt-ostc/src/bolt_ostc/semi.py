@@ -29,8 +29,11 @@ class OstcSemi(OstcFast[SemiSettings]):
         self.traffic_, self.trust_ = None, 0
         unlabelled = self._sample(data, features)
         self.details["traffic"] = {"rows": len(unlabelled), "trust": 0}
-        is_enough = min(len(unlabelled), (held_out.truth < rows.n_known).sum()) >= _LEAST_ROWS
-        scores = self._learn(rows, unlabelled, held_out) if is_enough else held_out.scores
+        support = held_out.scores.support[held_out.truth < rows.n_known]
+        is_enough = min(len(unlabelled), len(support)) >= _LEAST_ROWS
+        # Beside templates, every text in other words would be learned as an unknown one.
+        is_comparable = is_enough and not rows.is_templated(support)
+        scores = self._learn(rows, unlabelled, held_out) if is_comparable else held_out.scores
         self.calibrate(rows, held_out.truth, scores)
 
     def scores(self, features: Features) -> Scores:

@@ -87,7 +87,7 @@ def estimate(fitted: FittedMethod, examples: Examples, turns: int | None) -> Exp
         false_reject_interval=interval,
         unknown_recall=_share([turn.hidden.is_unknown for turn in done]),
         marked_unknown_recall=_share([marked]),
-        trade_off=_trade_off(done),
+        trade_off=[] if rate is None else _trade_off(done),
         confusions=confusions(*named)[:_CONFUSIONS_KEPT],
         mean_class_accuracy=share([each.recall for each in by_class]),
         weakest_classes=[each for each in by_class[:_WEAKEST_CLASSES_KEPT] if each.recall < 1],

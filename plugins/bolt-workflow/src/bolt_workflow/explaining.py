@@ -13,6 +13,7 @@ from bolt_datasets import Table
 from bolt_encoders.neighbours import nearest
 from bolt_encoders.vectors import unit
 from bolt_workflow.examples import labelled_rows
+from bolt_workflow.word_breaks import word_pieces
 
 #: No text costs more predictions than this to explain.
 MOST_TRIALS = 72
@@ -46,11 +47,7 @@ class _Search:
     """Leaves out groups of a text's words, and then the words of the groups that mattered most."""
 
     def __init__(self, text: str, is_unlike: bool) -> None:
-        from icu4py.breakers import WordBreaker
-
-        # ICU refuses half of a surrogate pair.
-        start = text[:_CHARACTERS_READ].encode(errors="ignore").decode()
-        self._pieces = [(piece.casefold(), piece) for piece in WordBreaker(start, "und")]
+        self._pieces = [(piece.casefold(), piece) for piece in word_pieces(text[:_CHARACTERS_READ])]
         self._spelling = dict(reversed(self._pieces))
         self._is_unlike = is_unlike
         self.words: list[str] = []

@@ -92,6 +92,8 @@ def fit(
 
 def as_classifier(fitted: FittedMethod, examples: Examples, turns: int | None = None) -> Classifier:
     """The fitted method with the user's class names, and what to expect of it."""
+    if fitted.method.details.get("calibrated") is False:
+        logger.warning("The examples are templates, so no rejection rate can be promised.")
     prepared = preparation_of(fitted.method)(examples.rows.texts)
     notes = {
         "rows": examples.counts(),

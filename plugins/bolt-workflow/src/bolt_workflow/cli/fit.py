@@ -104,7 +104,12 @@ def _print_inputs(classifier: Classifier, out: str) -> None:
     }
     if counted := [f"{rows[key]:,} {words}" for words, key in others.items() if rows[key]]:
         print(f"Other rows: {', '.join(counted)}.")
-    if learned := model.notes["unlabelled_learned"]:
+    if model.method.details.get("traffic", {}).get("trust") == 0:
+        print(
+            "The unlabelled texts were not used. They are too few, show no unknown texts, "
+            "or are written unlike your examples."
+        )
+    elif learned := model.notes["unlabelled_learned"]:
         print(f"It learned from {learned:,} distinct unlabelled texts.")
     sizes = zip(model.classes, model.notes["class_sizes"], strict=True)
     if small := [name for name, size in sizes if size < _FEW_EXAMPLES]:

@@ -6,6 +6,8 @@ from functools import cache
 from typing import NamedTuple
 from unicodedata import normalize
 
+from bolt_workflow.word_breaks import word_pieces
+
 _CHARACTERS_READ = 600
 _LEAST_SHARE_OF_A_LANGUAGE, _LEAST_WORDS_OF_A_LANGUAGE = 0.05, 3
 _ADDRESS = re.compile(r"(?:https?://|www\.|[!-~]{0,64}@)[!-~]+")
@@ -23,11 +25,7 @@ class Word(NamedTuple):
 
 def clauses(text: str) -> list[list[Word]]:
     """The runs of words that no punctuation, number, address or mask such as XXXX interrupts."""
-    from icu4py.breakers import WordBreaker
-
-    # ICU refuses half of a surrogate pair.
-    start = _ADDRESS.sub(",", text[:_CHARACTERS_READ].encode(errors="ignore").decode())
-    pieces = list(WordBreaker(start, "und"))
+    pieces = word_pieces(_ADDRESS.sub(",", text[:_CHARACTERS_READ]))
     found: list[list[Word]] = [[]]
     gap = ""
     # The last word of a long text may be cut short.
