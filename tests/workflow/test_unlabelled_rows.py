@@ -7,6 +7,8 @@ from bolt_ostc.fast import OstcFast
 from bolt_ostc.options import FastSettings
 from bolt_workflow import fit, predict
 from bolt_workflow.examples import read_examples
+from bolt_workflow.fitted import FittedMethod
+from bolt_workflow.promotion.comparing import cross_validated
 from bolt_workflow.unlabelled import with_unlabelled
 
 
@@ -57,6 +59,14 @@ def test_refits_find_hidden_rows_in_their_traffic_and_never_score_those(demo, sp
         assert len(seen & hidden) == 50 * len(hidden) // len(demo.labelled)
         assert len(turn["scored"]) == len(hidden - seen)
         assert not turn["scored"] & seen
+
+
+def test_a_promotions_comparison_takes_one_sample_of_the_traffic(demo, spy):
+    (method, fits), traffic = spy, [f"text {n}" for n in range(600)]
+    examples = with_unlabelled(read_examples(*zip(*demo.labelled[::5], strict=True)), traffic)
+    fitted = FittedMethod.fit(method, examples, "tfidf", None, None, seed=0)
+    cross_validated(fitted, examples, examples, set())
+    assert [fit["unlabelled"] for fit in fits[1:]] == [examples.unlabelled[:500]] * 10
 
 
 def test_the_language_of_the_traffic_counts(demo, caplog):

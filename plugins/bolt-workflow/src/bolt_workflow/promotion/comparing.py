@@ -17,6 +17,8 @@ from bolt_workflow.fitted import FittedMethod
 
 _FOLDS = 5
 _ENOUGH_ROWS = 2_000
+# There are ten refits, and unlabelled texts take most of their time.
+_MOST_UNLABELLED = 500
 _WEAK_BELOW = 60
 
 logger = logging.getLogger("bolt")
@@ -98,5 +100,6 @@ def _predict_unseen(fitted: FittedMethod, examples: Examples, texts: list[str]) 
     kept = examples.rows.take([i for i, t in enumerate(examples.rows.texts) if t not in hidden])
     present, ids = np.unique(kept.labels, return_inverse=True)
     classes = tuple(examples.classes[index] for index in present)
-    refit = fitted.refit(replace(examples, classes=classes, rows=replace(kept, labels=ids)))
+    rows, unlabelled = replace(kept, labels=ids), examples.unlabelled[:_MOST_UNLABELLED]
+    refit = fitted.refit(replace(examples, classes=classes, rows=rows, unlabelled=unlabelled))
     return [None if id_ == NONE else classes[id_] for id_ in refit.predict(texts).label]
