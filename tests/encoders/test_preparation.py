@@ -198,3 +198,10 @@ def test_a_long_text_is_read_up_to_its_last_window():
     vectors = featurise([text, "one"], encoder, Preparation(windows=2)).vectors
     first, second, short = encoder.encode(["one two three", "four five six", "one"])
     np.testing.assert_allclose(vectors, [(first + second) / 2, short], atol=1e-6)
+
+
+@pytest.mark.parametrize("ending", ["in full.", "at 9 am.", "is up to us.", "of it.", "as is."])
+def test_a_preamble_is_cut_to_its_last_short_word(ending):
+    preamble = f"This helpdesk applies the published telecommunications {ending}"
+    texts = [f"{preamble} {text}" for text in TEXTS]
+    assert Preparation.learn(texts, LABELS)(texts) == CLEAN

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Self
 
@@ -20,6 +20,7 @@ _LEAST_TEXTS, _LEAST_SHARE = 5, 0.01
 _LEAST_SENTENCE, _LEAST_RUN_ON = 30, 90
 _LONGEST_SLOT, _LEAST_MESSAGE = 30, 20
 _USUALLY = 0.8
+_LONGEST_TAIL = 6
 # Texts of one class have a kappa of 1 and a mean cosine of 0.02 to 0.2. Any texts have 0 and 0.
 _MOST_KAPPA, _MOST_COSINE = 0.4, 0.015
 _SENTENCE_END = re.compile(r"[\n.!?:|)\]。！？：।؟]")
@@ -33,10 +34,15 @@ def _no_hashes() -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Boilerplate:
-    """The hashes of its `shingles`, and of the `slots` between two of them that a name fills."""
+    """The hashes of its `shingles`, and of the `slots` between two of them that a name fills.
+
+    A passage may end in short words at which no shingle ends. `tails` has each of those, hashed
+    with the two words before it.
+    """
 
     shingles: Ints = field(default_factory=_no_hashes)
     slots: Ints = field(default_factory=_no_hashes)
+    tails: Ints = field(default_factory=_no_hashes)
 
     @classmethod
     def learn(cls, texts: Sequence[str], labels: Ints) -> Self:
@@ -44,6 +50,7 @@ class Boilerplate:
         words = Shingles.of(texts)
         least = max(_LEAST_TEXTS, _LEAST_SHARE * len(texts))
         recurring = cls(*_recurring(words, least))
+        recurring = replace(recurring, tails=_tails(words, recurring._runs(words)[1], least))
         inside = np.zeros(len(words.rows), dtype=bool)
         for first, end in recurring._passages(words):
             inside[first:end] = words.ends[first:end] <= end
@@ -58,10 +65,10 @@ class Boilerplate:
         is_judged = carriers[labels != NONE].sum(axis=0) >= _LEAST_TEXTS
         is_judged &= len(np.unique(labels[labels != NONE])) > 1
         if not is_judged.all():
-            candidates = cls(hashes[~(is_judged & is_content)], recurring.slots)
+            candidates = replace(recurring, shingles=hashes[~(is_judged & is_content)])
             rests = [rest for rest, _ in candidates._split(words)]
             is_content = np.where(is_judged, is_content, _leans_to_a_topic(carriers, rests))
-        return cls(hashes[~is_content], recurring.slots) if not is_content.all() else cls()
+        return replace(recurring, shingles=hashes[~is_content]) if not is_content.all() else cls()
 
     def cut(self, texts: Sequence[str]) -> Iterator[tuple[str, dict[int, str]]]:
         """Each text without its boilerplate, unless nothing would be left, and what was cut.
@@ -87,16 +94,26 @@ class Boilerplate:
             cut = {int(words.hashes[first]): words.text(first, end) for first, end in passages}
             yield "\n".join(rest), cut
 
-    def _passages(self, words: Shingles) -> Iterator[tuple[int, int]]:
-        """Ranges of words that the shingles cover, and that are no mere turn of phrase."""
+    def _runs(self, words: Shingles) -> tuple[Ints, Ints]:
+        """The first words and the ends of the ranges that the shingles cover."""
         found = np.flatnonzero(np.isin(words.hashes, self.shingles))
         if not len(found):
-            return
+            return found, found
         left, right = found[:-1], found[1:]
         slots, is_slot = _slots(words, left, right)
         is_joined = (right < words.ends[left]) | (is_slot & np.isin(slots, self.slots))
         firsts, lasts = found[np.append(True, ~is_joined)], found[np.append(~is_joined, True)]
-        for first, end in zip(firsts.tolist(), words.ends[lasts].tolist(), strict=True):
+        ends, limits = words.ends[lasts], np.append(firsts[1:], len(words.rows))
+        limits = np.minimum(limits, words.firsts[words.rows[firsts] + 1])
+        for _ in range(_LONGEST_TAIL if len(self.tails) else 0):
+            going = np.flatnonzero(ends < limits)
+            ends[going] += np.isin(_last_words(words, ends[going] + 1, 3), self.tails)
+        return firsts, ends
+
+    def _passages(self, words: Shingles) -> Iterator[tuple[int, int]]:
+        """The runs that are no mere turn of phrase."""
+        firsts, ends = self._runs(words)
+        for first, end in zip(firsts.tolist(), ends.tolist(), strict=True):
             before, after = words.separators(first, end)
             size = words.offsets[end] - words.offsets[first]
             least = _LEAST_SENTENCE if _SENTENCE_END.search(after) else _LEAST_RUN_ON
@@ -130,6 +147,29 @@ def _recurring(words: Shingles, least: float) -> tuple[Ints, Ints]:
     chances = np.min([np.maximum(counts[left], counts[right]), if_long[:-1], if_long[1:]], axis=0)
     slots, first, times = np.unique(slots[is_slot], return_index=True, return_counts=True)
     return np.unique(words.hashes[found]), slots[times >= _USUALLY * chances[is_slot][first]]
+
+
+def _tails(words: Shingles, ends: Ints, least: float) -> Ints:
+    """The words that usually follow the passages which stop before `ends`, one after another."""
+    tails = []
+    for _ in range(_LONGEST_TAIL):
+        _, ending, endings = np.unique(
+            _last_words(words, ends, 2), return_inverse=True, return_counts=True
+        )
+        goes_on = ends < words.firsts[words.rows[ends - 1] + 1]
+        ends, needed = ends[goes_on] + 1, np.maximum(_USUALLY * endings[ending[goes_on]], least)
+        hashes = _last_words(words, ends, 3)
+        _, which, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+        tails.append(hashes[counts[which] >= needed])
+        ends = ends[counts[which] >= needed]
+    return np.unique(np.concatenate(tails))
+
+
+def _last_words(words: Shingles, ends: Ints, count: int) -> Ints:
+    """A hash of the `count` words before each of `ends`."""
+    codes = words.codes[np.maximum(ends[:, None] - 1 - np.arange(count), 0)].astype(np.int64)
+    hashes: Ints = codes @ 1009 ** np.arange(count)
+    return hashes
 
 
 def _slots(words: Shingles, left: Ints, right: Ints) -> tuple[Ints, Flags]:

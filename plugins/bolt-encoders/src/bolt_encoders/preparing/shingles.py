@@ -25,7 +25,7 @@ class Shingles:
 
     `pieces` has each text's separators and words in turn. Word i is of text `rows[i]`, and its
     shingle stops before word `ends[i]`, which is early (not `is_whole`) at the end of a text.
-    `offsets[i]` is the size of all words before it.
+    `offsets[i]` is the size of all words before it, and `codes[i]` the hash of the word alone.
     Case and punctuation are ignored, and all words with a digit are one word.
     """
 
@@ -36,6 +36,7 @@ class Shingles:
     ends: Ints
     hashes: Ints
     is_whole: Flags
+    codes: Ints
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -55,10 +56,11 @@ class Shingles:
             np.full(len(words), pow(_MULTIPLIER, sign, 2**64), dtype=np.uint64).cumprod()
             for sign in (1, -1)
         )
-        terms = np.array([*map(crc32, plain)], dtype=np.uint64)[words] * powers
+        codes = np.array([*map(crc32, plain)], dtype=np.uint64)[words]
+        terms = codes * powers
         sums = np.append(np.uint64(0), terms.cumsum())
         hashes = ((sums[ends] - sums[:-1]) * inverses).view(np.int64)
-        return cls(pieces, firsts, rows, offsets, ends, hashes, is_whole)
+        return cls(pieces, firsts, rows, offsets, ends, hashes, is_whole, codes)
 
     def separators(self, first: int, end: int) -> tuple[str, str]:
         """What stands before and after a range of words. A text's edges count as line breaks."""
