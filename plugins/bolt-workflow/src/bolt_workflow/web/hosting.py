@@ -16,6 +16,7 @@ from bolt_core.errors import BoltError, first_line
 from bolt_workflow.web.connection import MOST_CONNECTIONS, SPARE, Connection
 from bolt_workflow.web.guard import Guard, refusal
 
+_ACCEPTED_AT_ONCE = 16
 _SECONDS_TO_FINISH = 60
 _HIGHEST_PORT = 65535
 
@@ -67,7 +68,20 @@ def run(app: FastAPI, listener: socket.socket) -> None:
         proxy_headers=False,
         http=Connection,
         limit_concurrency=MOST_CONNECTIONS + SPARE,
+        backlog=_ACCEPTED_AT_ONCE,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    """asyncio accepts a whole backlog at once, which could use up the process's files.
+
+    So it is given a short one, and the system's queue is lengthened afterwards.
+    """
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        for listener in sockets or ():
+            listener.listen(2 * MOST_CONNECTIONS)
