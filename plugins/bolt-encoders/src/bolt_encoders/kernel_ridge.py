@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.neighbours import row_blocks
-from bolt_encoders.vectors import membership
+from bolt_encoders.vectors import balancing_weights, membership
 
 # Keeps the landmarks' kernel matrix positive definite in float32 when rows repeat.
 _JITTER = 1e-3
@@ -57,8 +57,9 @@ class KernelRidge:
     def outputs(self, rows: Floats) -> Outputs:
         values = np.empty((rows.shape[0], self.weights.shape[1]), dtype=np.float32)
         closest = np.empty(len(values), dtype=np.float32)
+        kernel_of = kernel_with(self.landmarks, self.sharpness)
         for block in row_blocks(len(values), len(self.weights)):
-            kernel = kernel_with(self.landmarks, self.sharpness)(rows[block])
+            kernel = kernel_of(rows[block])
             values[block], closest[block] = kernel @ self.weights, kernel.max(axis=1)
         return Outputs(values, _fade(closest, self.support_radius))
 
@@ -155,8 +156,9 @@ class KernelRidgeSolver:
         return [rows[0] for rows in self.left_out]
 
     def _row_weights(self) -> Floats:
-        weights = 1 / np.bincount(self.labels)[self.labels] ** self.is_balanced
-        return np.asarray(weights / weights.mean(), dtype=np.float32)
+        if self.is_balanced:
+            return balancing_weights(self.labels)
+        return np.ones(len(self.labels), dtype=np.float32)
 
     def _targets(self, labels: Ints) -> Floats:
         return np.eye(self.labels.max() + 1, dtype=np.float32)[labels]

@@ -26,6 +26,13 @@ def class_means(vectors: Floats, labels: Ints, count: int) -> Floats:
     return means
 
 
+def balancing_weights(labels: Ints) -> Floats:
+    """A weight for each row, 1 on average, with which every class weighs the same."""
+    weights: Floats = 1 / np.bincount(labels)[labels]
+    weights /= weights.mean()
+    return weights.astype(np.float32)
+
+
 def rank_within(labels: Ints) -> Ints:
     """For each row, how many earlier rows have its label."""
     order = np.argsort(labels, kind="stable")

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from bolt_core.arrays import Floats, Ints
+from bolt_encoders.vectors import balancing_weights
 from bolt_ostc.fold_ridge import FoldRidge
 
 _ROUNDS = 4
@@ -54,8 +55,7 @@ class PseudoLabeller:
     @classmethod
     def of(cls, rows: Floats, labels: Ints) -> Self:
         # Rows and targets scaled by the roots of their weights make every class weigh the same.
-        weights = 1 / np.bincount(labels)[labels]
-        roots = np.sqrt(weights / weights.mean(), dtype=np.float32)[:, None]
+        roots = np.sqrt(balancing_weights(labels))[:, None]
         classifier = FoldRidge.of(rows[: len(labels)] * roots, _RIDGE_ON_LABELS)
         return cls(labels, roots, classifier, FoldRidge.of(rows, _RIDGE_ON_ALL))
 
