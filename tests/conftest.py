@@ -1,6 +1,8 @@
+import asyncio
 import io
 import json
 import logging
+import multiprocessing
 import os
 import random
 import re
@@ -29,7 +31,7 @@ MIRROR = Path(os.environ.get("BOLT_DATA_MIRROR") or Path(__file__).parents[2] / 
 
 
 def pytest_itemcollected(item):
-    if {"mirror", "browser"} & set(item.fixturenames):
+    if {"mirror", "open_tab"} & set(item.fixturenames):
         item.add_marker(pytest.mark.slow)
 
 
@@ -131,6 +133,33 @@ def bolt_server():
 
 
 @pytest.fixture(scope="session")
+def page_server():
+    """Call a function such as `review` in a process of its own, which has its address as `.url`.
+
+    It starts far sooner than a command, because it is forked after the imports.
+    """
+    processes = multiprocessing.get_context("forkserver")
+
+    @contextmanager
+    def start(serve, *arguments, **options):
+        processes.set_forkserver_preload([serve.__module__, "bolt_workflow.web.local_page"])
+        receiver, sender = processes.Pipe(duplex=False)
+        options["on_ready"] = sender.send
+        process = processes.Process(target=serve, args=arguments, kwargs=options)
+        with receiver, sender:
+            process.start()
+            sender.close()
+            try:
+                process.url = receiver.recv()
+                yield process
+            finally:
+                process.kill()
+                process.join()
+
+    return start
+
+
+@pytest.fixture(scope="session")
 def http():
     """GET, or POST if there is a body. Gives the status and the answer's text."""
 
@@ -206,25 +235,77 @@ def easy_dataset():
     return Dataset(name="easy", train=rows(48), dev=rows(12), test=rows(10), classes=[*pools])
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """Headless Chromium from PATH. Playwright holds the event loop, so it ends with the module."""
-    if not (executable := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on PATH: on Debian, apt-get install chromium")
-    from playwright.sync_api import sync_playwright
+#: Each browser's names on PATH, and how to launch it. A stock Firefox is driven by WebDriver BiDi.
+BROWSERS = {
+    "chromium": (
+        ("chromium", "chromium-browser"),
+        {"args": ["--disable-gpu", "--disable-quic", "--disable-background-networking"]},
+    ),
+    "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),
+}
+WINDOWS = {"wide": {"width": 1280, "height": 900}, "narrow": {"width": 420, "height": 740}}
 
+
+@pytest.fixture(scope="session")
+def open_tab():
+    """Opens a fresh tab in a headless browser, which is launched once for each process."""
+    from playwright.sync_api import expect, sync_playwright
+
+    @cache
+    def launch(name):
+        commands, options = BROWSERS[name]
+        if not (executable := next(filter(None, map(shutil.which, commands)), None)):
+            pytest.skip(f"needs {name} on PATH: on Debian, apt-get install {commands[0]}")
+        return getattr(playwright, name).launch(executable_path=executable, **options)
+
+    @contextmanager
+    def tab(browser, window):
+        errors = []
+
+        def note(message):
+            # Chromium logs each request that is refused, which a page is meant to handle.
+            if message.type == "error" and "Failed to load resource" not in message.text:
+                errors.append(message.text)
+
+        asyncio._set_running_loop(loop)
+        try:
+            with launch(browser).new_context(viewport=WINDOWS[window]) as context:
+                opened = context.new_page()
+                opened.on("pageerror", lambda error: errors.append(error))
+                opened.on("console", note)
+                yield opened
+        finally:
+            asyncio._set_running_loop(None)
+        assert not errors
+
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=executable, args=flags)
+        # Playwright leaves its event loop marked as running, which would stop other tests' loops.
+        loop = asyncio.get_running_loop()
+        asyncio._set_running_loop(None)
+        yield tab
+        asyncio._set_running_loop(loop)
 
 
 @pytest.fixture
-def page(browser):
-    """A fresh tab. The test fails if the page raises an error or logs one."""
-    errors = []
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        tab = context.new_page()
-        tab.on("pageerror", errors.append)
-        tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+def page(open_tab):
+    """A wide tab of Chromium. The test fails if the page raises an error or logs one."""
+    with open_tab("chromium", "wide") as tab:
         yield tab
-    assert not errors
+
+
+@pytest.fixture(params=[f"{browser}-{window}" for browser in BROWSERS for window in WINDOWS])
+def every_page(open_tab, request):
+    """As `page`, but the test runs in Chromium and in Firefox, wide and narrow."""
+    with open_tab(*request.param.split("-")) as tab:
+        yield tab
+
+
+@pytest.fixture(scope="session")
+def settled():
+    """Waits until a local page has saved everything, and takes the next answer."""
+
+    def wait(tab):
+        tab.locator("body:not(.busy) #status", has_not_text="Saving").wait_for(state="attached")
+
+    return wait

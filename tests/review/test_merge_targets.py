@@ -68,10 +68,10 @@ def test_decisions_of_format_1_keep_their_meaning(make_discovery, sheet, caplog)
     assert Decisions(StoredDiscovery.open(folder)).label(4) == "2"
 
 
-def test_the_page_asks_which_target_is_meant(make_discovery, bolt_server, browser, sheet):
+def test_the_page_asks_which_target_is_meant(make_discovery, bolt_server, page, sheet):
     folder = make_discovery(*GROUPS, classes=["2", "1"])
     sheet.decide(folder, (3, "", "twin", "", "x"), (4, "", "twin", "", "x"))
-    with bolt_server("review", folder) as server, browser.new_page() as page:
+    with bolt_server("review", folder) as server:
         page.goto(server.url)
         expect(page.locator("#texts span")).to_have_text(["gift card"])
         for typed, advice in (("twin", "#3 or #4"), ("2", "'class: 2' or '#2'")):

@@ -20,8 +20,6 @@ GROUPS = (
     ["fee"],
 )
 
-expect.set_options(timeout=60_000)
-
 
 def saved(page):
     expect(page.locator("#status")).to_have_text("Saved")

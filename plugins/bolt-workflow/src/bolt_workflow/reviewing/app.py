@@ -3,19 +3,13 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request
+from fastapi import APIRouter, Query
 from pydantic import BaseModel
-from starlette.responses import HTMLResponse, JSONResponse
+from starlette.responses import JSONResponse
 
-from bolt_core.errors import BoltError
 from bolt_workflow.discovery.decisions import Verdict
-from bolt_workflow.discovery.page import overview, page, verdicts
+from bolt_workflow.discovery.page import overview, verdicts
 from bolt_workflow.reviewing.session import Session
-from bolt_workflow.web.guard import refusal
-from bolt_workflow.web.hosting import guarded_app
-
-_BODY_BYTES = 65_536
-_NO_FRAMING = {"Content-Security-Policy": "frame-ancestors 'none'", "X-Frame-Options": "DENY"}
 
 
 class Change(BaseModel, extra="forbid"):
@@ -28,17 +22,8 @@ class Removal(BaseModel, extra="forbid"):
     removed: bool
 
 
-def review_app(session: Session, token: str) -> FastAPI:
-    app = guarded_app("bolt review", token, {"/"}, _BODY_BYTES)
-
-    @app.exception_handler(BoltError)
-    @app.exception_handler(OSError)
-    async def explain(_: Request, error: Exception) -> JSONResponse:
-        return refusal(409, str(error))
-
-    @app.get("/")
-    def empty_page() -> HTMLResponse:
-        return HTMLResponse(page(), headers=_NO_FRAMING)
+def review_routes(session: Session) -> APIRouter:
+    app = APIRouter()
 
     @app.get("/overview")
     def get_overview() -> JSONResponse:

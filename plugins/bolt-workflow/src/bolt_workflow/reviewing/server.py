@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from os import PathLike
-from secrets import token_urlsafe
 
 from bolt_core.atomic import is_protected
 from bolt_workflow.discovery.decisions import Decisions
-from bolt_workflow.discovery.page import write_static_page
+from bolt_workflow.discovery.page import page, write_static_page
 from bolt_workflow.discovery.stored import PAGE, StoredDiscovery
 from bolt_workflow.reviewing.session import Session
 from bolt_workflow.web import require_extra
@@ -17,16 +16,12 @@ def review(
 ) -> None:
     """Serve the page on loopback until interrupted. `on_ready` is given its secret address."""
     require_extra("review")
-    from bolt_workflow.reviewing.app import review_app
-    from bolt_workflow.web import hosting
+    from bolt_workflow.reviewing.app import review_routes
+    from bolt_workflow.web.local_page import serve_page
 
     discovery = StoredDiscovery.open(folder)
     # A mistake in the file is better reported here than on the page.
     Decisions(discovery)
-    token = token_urlsafe()
-    with hosting.listen("127.0.0.1", port, has_token=True) as listener:
-        app = review_app(Session(discovery), token)
-        on_ready(f"{hosting.url_of(listener)}/#{token}")
-        hosting.run(app, listener)
+    serve_page(page(), review_routes(Session(discovery)), port, on_ready)
     if not any(map(is_protected, (discovery.folder, discovery.folder / PAGE))):
         write_static_page(StoredDiscovery.open(folder))

@@ -1,4 +1,4 @@
-"""What the review server and the prediction server share. Both need the `serve` extra."""
+"""What the local pages and the prediction server share. Serving needs the `serve` extra."""
 
 from bolt_core import registry
 

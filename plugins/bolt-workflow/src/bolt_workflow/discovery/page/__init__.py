@@ -1,16 +1,13 @@
 """The page: live behind `bolt review`, or one file that holds its own data."""
 
-import json
-from base64 import b64encode
 from dataclasses import asdict
-from hashlib import sha256
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from bolt_core.atomic import atomic_path
 from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.stored import PAGE, StoredDiscovery
+from bolt_workflow.web.page import build_page
 
 
 def overview(discovery: StoredDiscovery, decisions: Decisions) -> dict[str, Any]:
@@ -34,15 +31,7 @@ def verdicts(decisions: Decisions) -> dict[int, dict[str, str | None]]:
 
 def page(data: dict[str, Any] | None = None) -> str:
     """Without `data`, the page asks its server."""
-    script = _read("map.js") + _read("chart.js") + _read("page.js")
-    return Template(_read("page.html")).substitute(
-        style=_read("page.css"),
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        connect="'self'" if data is None else "'none'",
-        # Only "<" can end a script element early.
-        data=json.dumps(data).replace("<", "\\u003c"),
-    )
+    return build_page("review", Path(__file__).parent, ["map.js", "chart.js", "page.js"], data)
 
 
 def write_static_page(discovery: StoredDiscovery) -> None:
@@ -56,7 +45,3 @@ def write_static_page(discovery: StoredDiscovery) -> None:
     ]
     with atomic_path(discovery.folder / PAGE) as draft:
         draft.write_text(page({**overview(discovery, decisions), "examples": rows}), "utf-8")
-
-
-def _read(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")

@@ -1,5 +1,3 @@
-"use strict";
-
 // The golden angle keeps the hues of neighbouring ids apart.
 const colourOf = (cluster) => `hsl(${(cluster * 137.5) % 360} 65% 48%)`;
 

@@ -1,52 +1,12 @@
-// Users' texts reach the page only as text nodes and values, never as markup.
-const byId = (id) => document.getElementById(id);
-const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-const embedded = JSON.parse(byId("data").textContent);
 const TEXTS_A_PAGE = 100;
 const entries = new Map();
 let data, clusters, candidates, map, chosen;
 let lastQuestion = 0;
-let saving = Promise.resolve();
 
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.filter(Boolean));
-  return element;
-}
-
-async function ask(path, body) {
-  const response = await fetch(path, {
-    method: body ? "POST" : "GET",
-    body: body && JSON.stringify(body),
-    cache: "no-store",
-    headers: { Authorization: `Bearer ${location.hash.slice(1)}`, "Content-Type": "application/json" },
-  }).catch(() => {
-    throw new Error("The server has stopped. Run bolt review again, and open its new address.");
-  });
-  if (response.status === 401) throw new Error("Open the whole address that bolt review printed.");
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
-}
-
-function complain(message) {
-  Object.assign(byId("problem"), { textContent: message, hidden: !message });
-}
-
-// Changes are sent one at a time, so that the last one made is the one that stays.
-function save(path, body, then, otherwise) {
-  byId("status").textContent = "Saving…";
-  const mine = (saving = saving.then(async () => {
-    try {
-      then(await ask(path, body));
-      if (saving === mine) byId("status").textContent = "Saved";
-    } catch (error) {
-      byId("status").textContent = "";
-      complain(`Not saved. ${error.message}`);
-      otherwise?.();
-    }
-  }));
-  complain("");
+async function saveThen(path, body, then, otherwise) {
+  const answer = await save(path, body);
+  if (answer === null) otherwise?.();
+  else then(answer);
 }
 
 const nameOf = (id) => data.verdicts[id]?.name ?? clusters.get(id)?.name ?? "Unassigned";
@@ -61,8 +21,6 @@ function growth({ growth, previous_size }) {
   if (growth === null) return data.clusters.some((c) => c.growth !== null) && "not seen before";
   return `was ${previous_size.toLocaleString("en")}, share ×${growth}`;
 }
-
-const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 function showVerdicts() {
   for (const cluster of candidates) {
@@ -151,7 +109,7 @@ function textItem(row) {
     chosen === undefined && make("button", { onclick: () => choose(row.cluster) }, nameOf(row.cluster)));
   if (embedded || !data.verdicts[row.cluster]) return item;
   const button = make("button", { className: "remove" }, row.removed ? "Restore" : "Remove");
-  button.onclick = () => save(`texts/${row.id}`, { removed: !row.removed }, (removed) => {
+  button.onclick = () => saveThen(`texts/${row.id}`, { removed: !row.removed }, (removed) => {
     row.removed = removed;
     item.classList.toggle("removed", removed);
     button.textContent = removed ? "Restore" : "Remove";
@@ -168,7 +126,7 @@ function change(fields) {
     showVerdicts();
   };
   // The page has moved on by the time of a refusal, and the correction is for this cluster.
-  save(`clusters/${cluster}`, fields, show, () => chosen !== cluster && choose(cluster));
+  saveThen(`clusters/${cluster}`, fields, show, () => chosen !== cluster && choose(cluster));
 }
 
 function step(by) {
@@ -268,6 +226,4 @@ async function start() {
   choose((candidates.find((c) => !data.verdicts[c.cluster].decision) ?? candidates[0])?.cluster);
 }
 
-addEventListener("unhandledrejection", (event) => complain(event.reason.message));
-addEventListener("hashchange", () => location.reload());
 start();
