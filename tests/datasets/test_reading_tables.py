@@ -194,7 +194,7 @@ def test_chinese_windows_encoding(saved):
         ("a.csv", gzip.compress(b"text\n", mtime=0)[:-9], "Cannot unpack"),
         ("a.csv", bytes(range(256)) * 9, "is not text"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "Line 2 .* not valid JSON"),
-        ("a.jsonl", '{"text": "a", "label": ["x", "y"]}\n', "row 1 .* at most one label"),
+        ("a.jsonl", '{"text": "a", "label": ["x", "y"]}\n', "Row 1 .* has 2 labels"),
         ("a.json", "[1, 2]", "Row 1 .* of type int"),
         ("a.parquet", "PAR1 cut short", "cannot be read as Parquet"),
         ("a.xlsx", b"PK\x03\x04 cut short", "cannot be read as a workbook"),

@@ -4,10 +4,11 @@ from .folds import FoldedDataset as FoldedDataset
 from .labels import check_unknown_label as check_unknown_label
 from .labels import look_alike_labels as look_alike_labels
 from .language import detect_language as detect_language
+from .reading.folders import find_parts as find_parts
+from .reading.folders import member_files as member_files
 from .reading.table import Batch as Batch
 from .reading.table import Table as Table
 from .reading.table import TableSource as TableSource
 from .reading.table import open_table as open_table
-from .user_dataset import find_parts as find_parts
 from .writing.writer import TableWriter as TableWriter
 from .writing.writer import table_writer as table_writer

@@ -15,6 +15,9 @@ Columns = dict[str, list[Any]]
 #: The column that holds the text, or several to join, or None to go by the usual names.
 TextColumn = str | Sequence[str] | None
 
+#: Where web services put the rows of a reply.
+ROW_KEYS = {"data", "items", "records", "results", "rows"}
+
 _MOST_COLUMNS_LISTED = 15
 _LONGEST_NAME_SHOWN = 40
 _SEPARATORS = re.compile(r"[\s_-]+")
@@ -76,6 +79,15 @@ class Role:
             if close := get_close_matches(self.named, names, n=1):
                 advice = f"Did you mean '{close[0]}'?"
         raise BoltError(f"{source} {problem}.\nIts columns are {listed(names)}. {advice}")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a command looks for."""
+
+    text: Role
+    label: Role
+    needs_labels: bool
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

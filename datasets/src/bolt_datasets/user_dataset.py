@@ -12,15 +12,9 @@ from bolt_datasets.columns import TextColumn
 from bolt_datasets.folds import FoldedDataset, shuffled_classes
 from bolt_datasets.labels import check_unknown_label
 from bolt_datasets.language import detect_language
-from bolt_datasets.reading.formats import SUFFIXES
-from bolt_datasets.reading.source import unpacked_name
+from bolt_datasets.reading.folders import find_parts
 from bolt_datasets.reading.table import open_table
 
-_STEMS = {
-    "train": {"train", "training"},
-    "dev": {"dev", "val", "valid", "validation"},
-    "test": {"test", "testing"},
-}
 _SHARES = {"test": 0.2, "dev": 0.1}
 
 _Pairs = list[tuple[str, str]]
@@ -35,7 +29,7 @@ def load(
     unknown_label: str | None = None,
 ) -> FoldedDataset:
     path = Path(name).expanduser()
-    files = find_parts(path) if path.is_dir() else {"train": name}
+    files = (path.is_dir() and find_parts(path)) or {"train": name}
     parts: dict[str, _Pairs] = {}
     unlabelled: list[str] = []
     for part, file in files.items():
@@ -60,7 +54,7 @@ def load(
     held_out = {_identity(text) for part in _SHARES if part not in files for text, _ in parts[part]}
     unseen = [text for text in unlabelled if _identity(text) not in held_out]
     _note_left_out(name, "label and the text of a dev or test row", len(unlabelled) - len(unseen))
-    train, dev, test = (Rows(*zip(*parts[part], strict=True)) for part in _STEMS)
+    train, dev, test = (Rows(*zip(*parts[part], strict=True)) for part in ("train", "dev", "test"))
     return FoldedDataset(
         name=name,
         train=train,
@@ -71,28 +65,6 @@ def load(
         out_of_scope=out_of_scope,
         unlabelled=unseen,
     )
-
-
-def find_parts(folder: Path) -> dict[str, Path]:
-    """The folder's train file, and its dev and test files if it has them."""
-    names = {file: unpacked_name(file) for file in sorted(folder.iterdir())}
-    tables = {file: name for file, name in names.items() if name.suffix.lower() in SUFFIXES}
-    parts = {}
-    for part, stems in _STEMS.items():
-        files = [file for file, name in tables.items() if name.stem.lower() in stems]
-        # An archive may lie beside its own unpacked copy.
-        files = [file for file in files if tables[file] == file] or files
-        if len(files) > 1:
-            found = ", ".join(file.name for file in files)
-            raise BoltError(f"{folder} has several {part} files: {found}. Keep one.")
-        if files:
-            parts[part] = files[0]
-    if "train" not in parts:
-        raise BoltError(
-            f"{folder} has no train file. Name its files like train.csv, dev.csv and test.csv, "
-            "or give a single file."
-        )
-    return parts
 
 
 def _split(pairs: _Pairs, wanted: Sequence[str]) -> dict[str, _Pairs]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bolt_datasets.columns import Role
+from bolt_datasets.columns import Role, distinct_names
 
 #: How far down a header is looked for.
 HEAD_ROWS = 30
@@ -31,6 +31,19 @@ class Grid:
     names: Sequence[str]
     rows: Callable[[], Iterator[Row]]
     has_header_row: bool = False
+
+
+def joined(grids: Sequence[Grid]) -> Grid:
+    """The rows of several grids, numbered from 1, under all of their columns."""
+    own_names = [distinct_names(grid.names) for grid in grids]
+    names = list(dict.fromkeys(name for own in own_names for name in own))
+
+    def values() -> Iterator[Sequence[Any]]:
+        for grid, own in zip(grids, own_names, strict=True):
+            for _, cells in grid.rows():
+                yield list(map(dict(zip(own, cells, strict=True)).get, names))
+
+    return Grid(names, lambda: enumerate(values(), 1))
 
 
 def find_header(head: _Head, text: Role) -> int:

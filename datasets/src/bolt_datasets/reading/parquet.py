@@ -9,6 +9,7 @@ from pyarrow.parquet import ParquetFile
 
 from bolt_core.errors import BoltError, first_line
 from bolt_datasets.reading.grid import Grid, Row
+from bolt_datasets.reading.hugging_face import class_names, with_names
 from bolt_datasets.reading.source import Source
 
 _SLICE_ROWS = 4096
@@ -16,13 +17,19 @@ _BUFFER_BYTES = 1 << 20
 
 
 def parquet_grid(source: Source) -> Grid:
+    def cells(name: str, column: pyarrow.Array) -> Any:
+        if name not in classes:
+            return _values(column)
+        return with_names(_values(column), classes[name], f"'{name}' in {source.name}")
+
     def rows() -> Iterator[Row]:
         with _opened(source) as file:
             slices = file.iter_batches(_SLICE_ROWS, use_threads=False)
-            columns = (map(_values, each.columns) for each in slices)
+            columns = (map(cells, each.schema.names, each.columns) for each in slices)
             yield from enumerate((row for each in columns for row in zip(*each, strict=True)), 1)
 
     with _opened(source) as file:
+        classes = class_names(file.schema_arrow.metadata or {})
         return Grid(file.schema_arrow.names, rows)
 
 

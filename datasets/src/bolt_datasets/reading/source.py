@@ -41,8 +41,6 @@ class Source:
         self.suffix = unpacked_name(self.path).suffix.lower() if self.path else ""
         if self.path and not self.path.exists():
             raise no_such_file(self.path)
-        if self.path and self.path.is_dir():
-            raise BoltError(f"{self.name} is a folder. Give one of its files.")
         if self.path and self.path.is_file():
             self.file = self.path
         else:

@@ -11,10 +11,12 @@ from typing import Any, Literal
 from bolt_core.errors import BoltError
 from bolt_datasets import limits
 from bolt_datasets.cells import as_text, plain_text, tidy
-from bolt_datasets.columns import Columns, Role, TextColumn, distinct_names
+from bolt_datasets.columns import Columns, Role, TextColumn, Wanted, distinct_names, listed
 from bolt_datasets.labels import look_alike_labels
+from bolt_datasets.reading.by_class import classes_grid, holds_classes
+from bolt_datasets.reading.folders import member_files
 from bolt_datasets.reading.formats import file_grid
-from bolt_datasets.reading.grid import Grid, Row
+from bolt_datasets.reading.grid import Grid, Row, joined
 from bolt_datasets.reading.records import object_grid
 from bolt_datasets.reading.source import Source
 
@@ -50,10 +52,12 @@ class Table:
     """A user's rows, as `open_table` found them. They can be read any number of times.
 
     A row's text is the filled cells of `text_columns`, in that order, joined by line breaks.
+    `files` are those that hold the rows, which are several if `path` is a folder or a split.
     """
 
     name: str
     path: Path | None
+    files: list[Path]
     columns: list[str]
     text_columns: list[str]
     label_column: str | None
@@ -92,10 +96,26 @@ class Table:
         numbers = [number for number, _ in rows]
         values = zip(*(cells for _, cells in rows), strict=True)
         columns = dict(zip(self.columns, map(list, values), strict=True))
+        if self.label_column is not None:
+            columns[self.label_column] = list(
+                map(self._one_label, numbers, columns[self.label_column])
+            )
         parts = [map(plain_text, self._strings(c, columns, numbers)) for c in self.text_columns]
         texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
         labels = self._strings(self.label_column, columns, numbers)
         return Batch(columns, texts, [label or None for label in labels], numbers)
+
+    def _one_label(self, number: int, cell: Any) -> Any:
+        """Annotation tools keep even a single label in a list."""
+        if isinstance(cell, str | bytes | Mapping) or not isinstance(cell, Iterable):
+            return cell
+        labels = {tidy(each): each for each in cell if tidy(each)}
+        if len(labels) > 1:
+            raise BoltError(
+                f"Row {number} of {self.name} has {len(labels)} labels: {listed(labels)}.\n"
+                "A text belongs to one class. Keep one label, or join them into a single name."
+            )
+        return next(iter(labels.values()), None)
 
     def _strings(self, column: str | None, columns: Columns, numbers: list[int]) -> list[str]:
         if column is None:
@@ -128,11 +148,18 @@ def open_table(
     named = [text_column] if isinstance(text_column, str) else list(text_column or ())
     roles = [Role("text", each) for each in named] or [Role("text")]
     text, label = roles[0], Role("label", label_column)
+    wanted = Wanted(text, label, needs_labels=labels == "required")
+    name, path, sources = "the input", None, []
     if isinstance(source, str | PathLike):
-        file = Source(fspath(source))
-        name, path, size, grid = file.name, file.path, file.size, file_grid(file, text)
+        name = fspath(source)
+        path = None if name == "-" else Path(name).expanduser()
+        members = member_files(path) if path else []
+        sources = [Source(fspath(each)) for each in members or [source]]
+        grids = [file_grid(each, wanted) for each in sources]
+        name, grid = (name, joined(grids)) if members else (sources[0].name, grids[0])
+    elif isinstance(source, Mapping) and holds_classes(source, wanted):
+        grid = classes_grid(name, source)
     else:
-        name, path, size = "the input", None, 0
         grid = object_grid(name, source)
     if not grid.names:
         raise BoltError(f"{name} has no rows.")
@@ -160,4 +187,5 @@ def open_table(
             if each in titled and not any(isinstance(row[at], list | dict) for row in first_rows)
         ]
     labelled = None if labels_in is None else columns[names.index(labels_in)]
-    return Table(name, path, columns, text_columns, labelled, grid, size)
+    files, size = [each.path for each in sources if each.path], sum(each.size for each in sources)
+    return Table(name, path, files, columns, text_columns, labelled, grid, size)

@@ -14,7 +14,15 @@ from bolt_core.access import Access
 from bolt_core.errors import BoltError
 from bolt_core.protocol import hold_out_dev
 from bolt_core.training_set import Labelled, TrainingSet
-from bolt_datasets import Batch, Table, TableSource, TextColumn, check_unknown_label, open_table
+from bolt_datasets import (
+    Batch,
+    Table,
+    TableSource,
+    TextColumn,
+    check_unknown_label,
+    member_files,
+    open_table,
+)
 from bolt_encoders.preparing.preparation import Preparation
 
 MOST_CLASSES = 5_000
@@ -132,7 +140,9 @@ def labelled_rows(table: Table) -> Batch:
 def paths_among(*sources: object) -> list[Path | None]:
     """The inputs that are files or folders, with None for standard input."""
     paths = [fspath(source) for source in sources if isinstance(source, str | PathLike)]
-    return [None if path == "-" else Path(path).expanduser() for path in paths]
+    given = [None if path == "-" else Path(path).expanduser() for path in paths]
+    splits = [path for path in given if path and not path.exists()]
+    return [*given, *(shard for split in splits for shard in member_files(split))]
 
 
 def _no_examples(source: str, column: str | None) -> BoltError:

@@ -67,7 +67,7 @@ def predict(
     if out is None:
         return as_records(batches, like=data)
     rows = unknown = 0
-    with table_writer(out, inputs=[table.path, *paths_among(options.get("labeled"))]) as writer:
+    with table_writer(out, inputs=paths_among(data, options.get("labeled"))) as writer:
         for columns in batches:
             writer.write(columns)
             rows += len(columns["is_unknown"])

@@ -31,7 +31,7 @@ def open_like(
         table = read(titles=len(remembered) > 1)
     except BoltError:
         # A pipe cannot be read twice.
-        if not isinstance(source, str | PathLike) or Path(source).expanduser().is_file():
+        if not isinstance(source, str | PathLike) or not _is_pipe(Path(source).expanduser()):
             with suppress(BoltError):
                 return read(text_column=remembered)
         raise
@@ -41,3 +41,7 @@ def open_like(
         fitted_on, found = listed(remembered), listed(table.text_columns)
         logger.warning("The model was fitted on %s, and reads %s here.", fitted_on, found)
     return table
+
+
+def _is_pipe(path: Path) -> bool:
+    return str(path) == "-" or path.is_fifo() or path.is_char_device()

@@ -120,7 +120,7 @@ def _from_dataset(dataset: Dataset) -> Corpus:
 
 def _from_tables(data: TableSource, columns: dict[str, Any]) -> Corpus:
     folder = Path(data).expanduser() if isinstance(data, str | PathLike) else None
-    sources = find_parts(folder) if folder and folder.is_dir() else {WHOLE: data}
+    sources = (folder and folder.is_dir() and find_parts(folder)) or {WHOLE: data}
     tables = {
         part: open_table(each, labels="optional", **columns) for part, each in sources.items()
     }
@@ -133,5 +133,5 @@ def _from_tables(data: TableSource, columns: dict[str, Any]) -> Corpus:
             for cell, label in zip(cells, batch.labels, strict=True)
         )
         corpus.add(part, batch.row_numbers, batch.texts, batch.labels, typed)
-        corpus.paths.append(table.path)
+        corpus.paths += table.files or [None]
     return corpus

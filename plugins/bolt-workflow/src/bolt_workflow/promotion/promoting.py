@@ -19,7 +19,7 @@ from bolt_core.predictions import NONE
 from bolt_datasets import Batch, TableSource, TextColumn, open_table, table_writer
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.discovery.stored import StoredDiscovery
-from bolt_workflow.examples import Examples, labelled_rows, read_examples
+from bolt_workflow.examples import Examples, labelled_rows, paths_among, read_examples
 from bolt_workflow.figures import Labels
 from bolt_workflow.fitted import DEFAULT_METHOD, FittedMethod, default_method
 from bolt_workflow.fitting import as_classifier
@@ -76,7 +76,7 @@ def promote(
     test_rows = None if test_table is None else labelled_rows(test_table)
     training_path = check_file(
         training_out or f"{target.resolve()}-training.csv",
-        [*kept, target, table.path, (test_table or table).path],
+        [*kept, target, *paths_among(labeled, test)],
     )
     _check_unedited(training_path, target)
 
