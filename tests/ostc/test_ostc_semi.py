@@ -5,8 +5,8 @@ from sklearn.metrics import roc_auc_score
 from bolt_core import Access, Labelled, TrainingSet, assert_contract, create_method
 from bolt_core.building import method_spec
 from bolt_encoders.features import Features
+from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.ngrams import ngram_counts
-from bolt_ostc.fold_ridge import FoldRidge
 from bolt_ostc.pseudo_labels import Signs
 from bolt_ostc.trust import Trust
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array, eye_array
 
 from bolt_core.arrays import Floats, Ints
 
@@ -35,6 +36,17 @@ def nearest_others(rows: Floats, k: int) -> tuple[Ints, Floats]:
     is_self[~is_self.any(axis=1), -1] = True
     shape = (len(rows), positions.shape[1] - 1)
     return positions[~is_self].reshape(shape), similarities[~is_self].reshape(shape)
+
+
+def neighbour_walk(rows: Floats, neighbours: int) -> csr_array:
+    """The step probabilities of a random walk on the rows' symmetric neighbour graph."""
+    if neighbours < 1:
+        return eye_array(len(rows), dtype=np.float32, format="csr")
+    linked = nearest_others(rows, neighbours)[0]
+    starts = np.arange(len(rows) + 1) * linked.shape[1]
+    links = csr_array((np.ones(linked.size, np.float32), linked.ravel(), starts), (len(rows),) * 2)
+    links = links + links.T
+    return diags_array(1 / links.sum(axis=1)) @ links
 
 
 def top_k(scores: Floats, k: int) -> tuple[Ints, Floats]:

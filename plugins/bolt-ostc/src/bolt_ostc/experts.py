@@ -1,21 +1,15 @@
-"""Regressions on one view of a text each: its vector, the encoder's inner layers, its n-grams."""
+"""Two views of a text that the classifier reads: its vector, and the encoder's inner layers."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from bolt_core.arrays import Floats
 from bolt_encoders.blend import Blend
 from bolt_encoders.features import Features
 from bolt_encoders.kernel_ridge import KernelRidge
-from bolt_encoders.ngrams import NgramWeights
 from bolt_encoders.vectors import unit
 
-_MOST_NGRAM_WEIGHTS = 8_000_000
 _MOST_SHARED = 0.3
 
 
@@ -31,40 +25,8 @@ class LayerExpert:
         return self.regression(standardised(features.layers, self.mean, self.deviation))
 
 
-@dataclass(frozen=True, eq=False)
-class NgramExpert:
-    """A linear regression on TF-IDF. It has a weight for each n-gram and class, and no row."""
-
-    idf: NgramWeights
-    # Half precision, to keep a saved model small.
-    weights: NDArray[np.float16]
-
-    @classmethod
-    def of(cls, idf: NgramWeights, landmarks: csr_array, weights: Floats) -> Self:
-        """The same regression as one with these `weights` on a linear kernel."""
-        return cls(idf, (landmarks.T @ weights).astype(np.float16))
-
-    def __call__(self, features: Features) -> Floats:
-        outputs: Floats = tfidf(features, self.idf) @ self._single_precision
-        return outputs
-
-    @cached_property
-    def _single_precision(self) -> Floats:
-        return self.weights.astype(np.float32)
-
-
 def standardised(layers: Floats, mean: Floats, deviation: Floats) -> Floats:
     return unit((layers - mean) / deviation)
-
-
-def ngram_idf(counts: csr_array, outputs: int) -> NgramWeights:
-    """Weights for as many of the commonest n-grams as a model with so many outputs can keep."""
-    return NgramWeights.fit(counts, _MOST_NGRAM_WEIGHTS // outputs)
-
-
-def tfidf(features: Features, idf: NgramWeights) -> csr_array:
-    """A column for each seen n-gram. The unseen ones still count in a row's unit length."""
-    return idf(features.ngrams)[:, idf.seen]
 
 
 def centred(mean: Floats) -> Blend:

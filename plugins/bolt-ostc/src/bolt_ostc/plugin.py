@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bolt_core import Access, MethodSpec, MetricSpec, PresetSpec, hookimpl
 from bolt_core.specs import Output
-from bolt_ostc.options import FastSettings, SemiSettings, TunedSettings
+from bolt_ostc.options import FastSettings, SeededSettings, SemiSettings, TunedSettings
 from bolt_ostc.published.specs import PUBLISHED
 
 _METRICS: dict[str, tuple[str, set[Output], str]] = {
@@ -38,6 +38,14 @@ def register_methods() -> Iterator[MethodSpec]:
         target="bolt_ostc.semi:OstcSemi",
         settings=SemiSettings,
         access=frozenset({Access.UNLABELLED}),
+    )
+    yield MethodSpec(
+        name="ostc-seeded",
+        task="ostc",
+        summary="Self-training on unlabelled text, from class names or a few examples.",
+        target="bolt_ostc.seeded:OstcSeeded",
+        settings=SeededSettings,
+        access=frozenset({Access.UNLABELLED, Access.LABEL_NAMES}),
     )
     yield MethodSpec(
         name="ostc-tuned",

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from bolt_core.arrays import Floats, Ints
+from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.vectors import balancing_weights
-from bolt_ostc.fold_ridge import FoldRidge
 
 _ROUNDS = 4
 _RIDGE_ON_LABELS, _RIDGE_ON_ALL = 0.3, 1.2

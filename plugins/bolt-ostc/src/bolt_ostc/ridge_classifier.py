@@ -9,9 +9,10 @@ from bolt_core.arrays import Flags, Floats, Ints
 from bolt_encoders.blend import Blend
 from bolt_encoders.features import Features
 from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver, Outputs, Rows
+from bolt_encoders.text_ridge import NgramExpert, ngram_idf, tfidf
 from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_ostc.class_scales import class_scales
-from bolt_ostc.experts import LayerExpert, NgramExpert, centred, ngram_idf, standardised, tfidf
+from bolt_ostc.experts import LayerExpert, centred, standardised
 from bolt_ostc.nearness import Nearness
 from bolt_ostc.options import FastSettings
 from bolt_ostc.stacking import softmax_weights

@@ -5,11 +5,12 @@ import numpy as np
 from bolt_core.arrays import Floats
 from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import Features
+from bolt_encoders.text_ridge import TextRidge
 from bolt_ostc.fast import OstcFast
 from bolt_ostc.options import SemiSettings
 from bolt_ostc.ridge_classifier import HeldOutScores, Scores
-from bolt_ostc.traffic import TrafficModel, learn_from_traffic
-from bolt_ostc.training_rows import TrainingRows
+from bolt_ostc.traffic import learn_from_traffic
+from bolt_ostc.training_rows import TrainingRows, unlabelled_sample
 
 # With fewer rows of either kind, the two cannot be compared.
 _LEAST_ROWS = 10
@@ -18,16 +19,19 @@ _UNKNOWN_IN_SCORE, _BEST_CLASS_IN_SCORE, _CLASSES_IN_CLASSES = 1.6, 0.4, 0.3
 
 
 class OstcSemi(OstcFast[SemiSettings]):
-    """Adds a `TrafficModel`'s outputs to the classifier's, as far as they can be trusted."""
+    """Adds the outputs of a regression on the traffic to the classifier's, as far as is safe."""
 
-    traffic_: TrafficModel | None
+    traffic_: TextRidge | None
     trust_: float
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:
         rows = self.training_rows(data, features)
         held_out = self.fit_classifier(rows)
         self.traffic_, self.trust_ = None, 0
-        unlabelled = self._sample(data, features)
+        given = features.take(slice(len(data.labelled) + len(data.unlabelled)))
+        unlabelled = unlabelled_sample(
+            given, len(data.labelled), self.seed, self.settings.most_rows
+        )
         self.details["traffic"] = {"rows": len(unlabelled), "trust": 0}
         support = held_out.scores.support[held_out.truth < rows.n_known]
         is_enough = min(len(unlabelled), len(support)) >= _LEAST_ROWS
@@ -39,16 +43,6 @@ class OstcSemi(OstcFast[SemiSettings]):
     def scores(self, features: Features) -> Scores:
         scores = super().scores(features)
         return self._joined(scores, self.traffic_(features)) if self.traffic_ else scores
-
-    def _sample(self, data: TrainingSet, features: Features) -> Features:
-        """Distinct unlabelled texts that are not also labelled, a few at most of each template."""
-        start = len(data.labelled)
-        labelled = set(features.texts[:start])
-        texts = enumerate(features.texts[start : start + len(data.unlabelled)], start)
-        distinct = {text: row for row, text in texts if text and text not in labelled}
-        fresh = features.take(np.array(list(distinct.values()), dtype=np.int64))
-        shuffled = TrainingRows.shuffled(fresh, np.zeros(len(fresh), np.int64), 1, self.seed)
-        return shuffled.features.take(slice(self.settings.most_rows))
 
     def _learn(self, rows: TrainingRows, unlabelled: Features, held_out: HeldOutScores) -> Scores:
         """Learn from the traffic, and give the held-out scores that follow."""

@@ -1,17 +1,14 @@
 """A regression on labelled rows and unlabelled traffic, with outputs for each class and unknown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bolt_core.arrays import Floats, Ints
-from bolt_encoders.blend import Blend
 from bolt_encoders.features import Features
-from bolt_encoders.kernel_ridge import KernelRidge, NystromBasis, kernel_with
+from bolt_encoders.text_ridge import TextKernel, TextRidge
 from bolt_encoders.vectors import unit
-from bolt_ostc.experts import NgramExpert, ngram_idf, tfidf
 from bolt_ostc.pseudo_labels import PseudoLabeller
 from bolt_ostc.trust import Trust
 
@@ -19,22 +16,10 @@ _FOLDS = 10
 _SHARPNESS = 2.0
 
 
-@dataclass(frozen=True, eq=False)
-class TrafficModel:
-    """A regression whose kernel is a sum of two, one of the vectors and one of the n-grams."""
-
-    blend: Blend
-    regression: KernelRidge
-    ngrams: NgramExpert
-
-    def __call__(self, features: Features) -> Floats:
-        return self.regression(self.blend(features)) + self.ngrams(features)
-
-
 class Learned(NamedTuple):
     """A model, its outputs for held-out labelled rows, and how far to trust it."""
 
-    model: TrafficModel
+    model: TextRidge
     held_out: Floats
     trust: Trust
 
@@ -54,27 +39,17 @@ def learn_from_traffic(
     """
     # The n-grams' kernel is the fainter, and needs more weight here than it has in the classifier.
     count, share = len(features), (1 - ngram_share) ** 2
-    blend = Blend(unit(features.vectors).mean(axis=0))
-    idf = ngram_idf(features.ngrams, int(labels.max()) + 2)
-    vectors, ngrams = blend(features), tfidf(features, idf)
+    centre = unit(features.vectors).mean(axis=0)
+    kernel = TextKernel.of(features, centre, int(labels.max()) + 2, share, _SHARPNESS)
     chosen = np.random.default_rng(seed).permutation(count)
     chosen = chosen[: landmarks if count > 1.5 * landmarks else count]
-    of_vectors, of_ngrams = kernel_with(vectors[chosen], _SHARPNESS), kernel_with(ngrams[chosen], 0)
-    basis = NystromBasis.of(
-        lambda rows: share * of_vectors(vectors[rows]) + (1 - share) * of_ngrams(ngrams[rows]),
-        count,
-        chosen,
-    )
+    basis = kernel.basis(chosen)
 
     labeller = PseudoLabeller.of(basis.coordinates, labels)
     coefficients, signs = labeller.learn(np.zeros(0, dtype=np.int64))
     trust = Trust.of(signs, np.array([len(text) for text in features.texts], float), len(labels))
     weights = basis.landmark_weights(coefficients)
-    model = TrafficModel(
-        blend,
-        KernelRidge(vectors[chosen], _SHARPNESS, share * weights),
-        NgramExpert.of(idf, ngrams[chosen], (1 - share) * weights),
-    )
+    model = kernel.model(chosen, weights)
 
     held_out = np.zeros((len(sets), weights.shape[1]), dtype=np.float32)
     for first in range(min(_FOLDS, len(sets)) if trust.share else 0):

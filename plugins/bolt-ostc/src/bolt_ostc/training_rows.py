@@ -77,4 +77,17 @@ class TrainingRows:
             unknown = [rows for rows in usable if labels[rows[0]] == self.n_known]
             if known:
                 return [*known[:_MOST_CALIBRATION_ROWS], *unknown[:_MOST_CALIBRATION_ROWS]]
-        raise BoltError("Every class has one example. Setting a threshold needs a class with two.")
+        raise BoltError(
+            "Every class has one example. Setting a threshold needs a class with two, "
+            "or the method ostc-seeded."
+        )
+
+
+def unlabelled_sample(features: Features, labelled: int, seed: int, most: int) -> Features:
+    """Distinct texts that follow the `labelled` first and repeat none, a few of each template."""
+    seen = set(features.texts[:labelled])
+    texts = enumerate(features.texts[labelled:], labelled)
+    distinct = {text: row for row, text in texts if text and text not in seen}
+    fresh = features.take(np.array(list(distinct.values()), dtype=np.int64))
+    shuffled = TrainingRows.shuffled(fresh, np.zeros(len(fresh), np.int64), 1, seed)
+    return shuffled.features.take(slice(most))
