@@ -243,6 +243,8 @@ BROWSERS = {
     ),
     "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),
 }
+#: A browser logs these, although the page handles them.
+FAILED_REQUESTS = ("Failed to load resource", "The server has stopped")
 WINDOWS = {"wide": {"width": 1280, "height": 900}, "narrow": {"width": 420, "height": 740}}
 
 
@@ -262,21 +264,16 @@ def open_tab():
     def tab(browser, window):
         errors = []
 
-        def note(message):
-            # Chromium logs each request that is refused, which a page is meant to handle.
-            if message.type == "error" and "Failed to load resource" not in message.text:
-                errors.append(message.text)
-
         asyncio._set_running_loop(loop)
         try:
             with launch(browser).new_context(viewport=WINDOWS[window]) as context:
                 opened = context.new_page()
-                opened.on("pageerror", lambda error: errors.append(error))
-                opened.on("console", note)
+                opened.on("pageerror", lambda error: errors.append(error.message))
+                opened.on("console", lambda said: said.type == "error" and errors.append(said.text))
                 yield opened
         finally:
             asyncio._set_running_loop(None)
-        assert not errors
+        assert not [error for error in errors if not error.startswith(FAILED_REQUESTS)]
 
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:

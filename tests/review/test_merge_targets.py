@@ -68,16 +68,17 @@ def test_decisions_of_format_1_keep_their_meaning(make_discovery, sheet, caplog)
     assert Decisions(StoredDiscovery.open(folder)).label(4) == "2"
 
 
-def test_the_page_asks_which_target_is_meant(make_discovery, bolt_server, page, sheet):
+def test_the_page_asks_which_target_is_meant(make_discovery, bolt_server, page, settled, sheet):
     folder = make_discovery(*GROUPS, classes=["2", "1"])
     sheet.decide(folder, (3, "", "twin", "", "x"), (4, "", "twin", "", "x"))
     with bolt_server("review", folder) as server:
         page.goto(server.url)
-        expect(page.locator("#texts span")).to_have_text(["gift card"])
+        expect(page.locator("li .text")).to_have_text(["gift card"])
         for typed, advice in (("twin", "#3 or #4"), ("2", "'class: 2' or '#2'")):
             page.fill("#into", typed)
             page.click("#merge")
             expect(page.locator("#problem")).to_contain_text(advice)
+            settled(page)
         page.fill("#into", page.locator("#targets option").first.get_attribute("value"))
         page.click("#merge")
         expect(page.locator("#status")).to_have_text("Saved")

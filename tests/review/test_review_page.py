@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import f1_score
 
 from bolt_core import load_dataset
-from bolt_workflow import Classifier, discover, fit
+from bolt_workflow import Classifier, discover, fit, review
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>$data</b>'
 FORMULA = '=HYPERLINK("x")'
@@ -21,37 +21,26 @@ GROUPS = (
 )
 
 
-def saved(page):
-    expect(page.locator("#status")).to_have_text("Saved")
-
-
-def test_decisions_by_keyboard_and_mouse_outlive_a_kill(make_discovery, bolt_server, page, sheet):
-    folder = make_discovery(*GROUPS)
-    requested, finished = [], []
+def test_decisions_by_keyboard_and_mouse_outlive_a_kill(
+    make_discovery, page_server, every_page, settled, sheet
+):
+    page, folder, requested = every_page, make_discovery(*GROUPS), []
     page.on("request", lambda request: requested.append(request.url))
-    page.on("requestfinished", lambda request: finished.append(request.url))
-    with bolt_server("review", folder) as server:
+    with page_server(review, folder) as server:
         page.goto(server.url)
-        expect(page.locator("#texts span")).to_have_text([MARKUP, FORMULA])
-        for key in "nnxr":
-            page.keyboard.press(key)
-        page.keyboard.type("=1+1 <i>\na")
+        expect(page.locator("li .text")).to_have_text([MARKUP, FORMULA])
+        page.keyboard.type("nnxr=1+1 <i>\na")
+        settled(page)
         page.fill("#name", "gifts")
         page.click("#accept")
-        page.keyboard.type("m#3\ni")
+        for keys in ("m#3\n", "i"):
+            settled(page)
+            page.keyboard.type(keys)
+        settled(page)
         page.fill("#into", "billing")
         page.click("#merge")
-        saved(page)
-        expect(page.locator("nav small").nth(2)).to_contain_text("merged into gifts")
-        page.keyboard.type("/PARCEL")
-        expect(page.locator("#texts span")).to_have_text(["my parcel"])
-        box = page.locator("#map").bounding_box()
-        page.click("#map", position={"x": 10, "y": box["height"] / 2})
-        expect(page.locator("#title")).to_have_text("billing")
-        # Killing the server under a request for rows would log an error on the page.
-        page.wait_for_timeout(300)
-        while len(finished) < len(requested):
-            page.wait_for_event("requestfinished")
+        expect(page.locator("#summary")).to_contain_text("5 decided")
+    expect(page.locator("nav small").nth(2)).to_contain_text("merged into gifts")
     assert page.locator("img, i, li b").count() == 0
     assert all(url.startswith(server.url.partition("#")[0]) for url in requested)
     rows = sheet.read(folder / "decisions.csv")
@@ -64,14 +53,10 @@ def test_decisions_by_keyboard_and_mouse_outlive_a_kill(make_discovery, bolt_ser
         ("remove", "", ""),
     ]
     assert rows[-1]["text"] == f"'{FORMULA}"
-    with bolt_server("review", folder) as server:
+    with page_server(review, folder) as server:
         page.goto(server.url)
         expect(page.locator("#title")).to_have_text("=1+1 <i>")
-        expect(page.locator(".removed span")).to_have_text(FORMULA)
-        server.terminate()
-        assert server.wait() == 0
-    page.goto((folder / "discovery.html").as_uri())
-    expect(page.locator("#summary")).to_contain_text("5 decided")
+        expect(page.locator(".removed .text")).to_have_text(FORMULA)
 
 
 def test_the_static_page_is_one_read_only_file(make_discovery, page):
@@ -79,22 +64,22 @@ def test_the_static_page_is_one_read_only_file(make_discovery, page):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     page.goto(address)
-    expect(page.locator("#texts span")).to_have_text([MARKUP])
+    expect(page.locator("li .text")).to_have_text([MARKUP, FORMULA])
     expect(page.locator("#accept")).to_be_hidden()
     page.fill("#search", "vouch")
-    expect(page.locator("#texts span")).to_have_text(["voucher"])
+    expect(page.locator("li .text")).to_have_text(["voucher"])
     assert (requested, page.title(), page.locator("img").count()) == ([address], "BOLT review", 0)
 
 
-def test_200000_rows_come_a_page_at_a_time(make_discovery, bolt_server, page):
+def test_200000_rows_come_a_page_at_a_time(make_discovery, page_server, page):
     folder = make_discovery(["my bill"], ["my parcel"], [f"order {n}." for n in range(200_000)])
-    with bolt_server("review", folder) as server:
+    with page_server(review, folder) as server:
         page.goto(server.url)
         expect(page.locator("#texts li")).to_have_count(100)
-        page.click("#more")
-        expect(page.locator("#texts li")).to_have_count(200)
+        page.click("#next")
+        expect(page.locator("#pages")).to_contain_text("101 to 200 of 200,000")
         page.fill("#search", "order 199999")
-        expect(page.locator("#texts span")).to_have_text(["order 199999."])
+        expect(page.locator("li .text")).to_have_text(["order 199999."])
     assert (folder / "discovery.html").stat().st_size < 50_000
 
 
@@ -112,13 +97,16 @@ def test_only_the_page_itself_may_decide(make_discovery, bolt_server, http, shee
 
         header = ("cluster", "decision", "name", "into", "text", "note")
         sheet.write(folder / "decisions.csv", [(3, "Ignore", "", "", "", "ask sales")], header)
-        verdicts = json.loads(http(f"{root}clusters/2", accept, own)[1])
+        verdicts = json.loads(http(f"{root}clusters/2", accept, own)[1])["verdicts"]
         assert (verdicts["2"]["label"], verdicts["3"]["decision"]) == ("topic 2", "ignore")
         assert sheet.read(folder / "decisions.csv")[1]["note"] == "ask sales"
+        server.terminate()
+        assert server.wait() == 0
+    assert '"label": "topic 2"' in (folder / "discovery.html").read_text("utf-8")
 
 
 def test_ten_hidden_banking_intents_go_round_the_loop(
-    mirror, bolt, bolt_server, page, sheet, tmp_path
+    mirror, bolt, bolt_server, page, settled, sheet, tmp_path
 ):
     data, rng = load_dataset("banking"), random.Random(0)
     hidden = rng.sample(sorted(data.classes), 10)
@@ -135,9 +123,9 @@ def test_ten_hidden_banking_intents_go_round_the_loop(
     with bolt_server("review", tmp_path / "found") as server:
         page.goto(server.url)
         for cluster in found.new_clusters:
-            expect(page.locator("#texts span").first).to_be_visible()
-            assert f"#{cluster.cluster} " in page.inner_text("[aria-current] small")
-            shown = page.locator("#texts span").all_text_contents()
+            expect(page.locator("li .text").first).to_be_visible()
+            assert f"#{cluster.cluster} " in page.inner_text("nav [aria-current] small")
+            shown = page.locator("li .text").all_text_contents()
             label, votes = Counter(map(truth.get, shown)).most_common(1)[0]
             if votes <= len(shown) / 2:
                 page.keyboard.press("i")
@@ -145,7 +133,7 @@ def test_ten_hidden_banking_intents_go_round_the_loop(
                 page.keyboard.type(f"m{label}\n")
             else:
                 page.keyboard.type(f"r{label}\na")
-        saved(page)
+            settled(page)
     pairs = list(zip(data.test.texts[::2], data.test.labels[::2], strict=True))
     test = sheet.write(tmp_path / "test.csv", pairs)
     inputs = ("--model", tmp_path / "old", "--labeled", labelled, "--test", test)

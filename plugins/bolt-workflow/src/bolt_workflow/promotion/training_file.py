@@ -8,6 +8,7 @@ from typing import Any, Self
 from bolt_core.errors import BoltError
 from bolt_datasets import Table
 from bolt_workflow.discovery.decisions import Decisions
+from bolt_workflow.discovery.placing import placed_rows
 from bolt_workflow.discovery.stored import StoredDiscovery
 
 SOURCE_COLUMN, GIVEN, CLUSTERING = "label_source", "given", "clustering"
@@ -51,16 +52,33 @@ class TrainingFile:
 
 def _reviewed(discovery: StoredDiscovery) -> dict[str, str]:
     decisions = Decisions(discovery)
-    labels = {id_: label for id_ in decisions.verdicts if (label := decisions.label(id_))}
+    labels = {id_: label for id_ in decisions.shown if (label := decisions.label(id_))}
     if not labels:
         raise BoltError(
             f"No cluster is accepted yet. Run `bolt review {discovery.folder}`, "
             f"or fill in {decisions.path}."
         )
+    clusters = [(placed.text, decisions.cluster_of(placed)) for placed in placed_rows(discovery)]
+    _warn_of_unused(decisions, dict(clusters))
+    _warn_of_other_case(set(labels.values()), discovery.classes)
+    return {text: labels[id_] for text, id_ in clusters if id_ in labels}
+
+
+def _warn_of_unused(decisions: Decisions, clusters: dict[str, int | None]) -> None:
+    shown, holding_texts = set(decisions.shown), set(clusters.values())
     for id_, verdict in decisions.verdicts.items():
-        if verdict.decision == "merge" and id_ not in labels:
+        if id_ not in shown and verdict.decision in ("accept", "merge"):
+            logger.warning("Cluster %d is not used: it is half of one that is not split.", id_)
+        elif verdict.decision == "merge" and not decisions.label(id_):
             logger.warning("Cluster %d is left out: %s is not accepted.", id_, verdict.into)
-    rows, removed = discovery.texts(), decisions.removed
-    if strays := removed - {text for _, text in rows}:
-        logger.warning("%s: %d removed texts match no row.", decisions.path, len(strays))
-    return {text: labels[id_] for id_, text in rows if id_ in labels and text not in removed}
+        elif verdict.decision == "split" and id_ in holding_texts:
+            logger.warning("The texts added to cluster %d are left out: add them to a half.", id_)
+    if strays := decisions.marks.keys() - clusters.keys():
+        logger.warning("%s: %d removed or added texts match no row.", decisions.path, len(strays))
+
+
+def _warn_of_other_case(labels: set[str], classes: list[str]) -> None:
+    spellings = {name.casefold(): name for name in classes}
+    for label in sorted(labels - set(classes)):
+        if (other := spellings.setdefault(label.casefold(), label)) != label:
+            logger.warning("'%s' and '%s' differ only in case, and are two classes.", label, other)

@@ -1,55 +1,54 @@
 """The review server's routes."""
 
-from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 from starlette.responses import JSONResponse
 
-from bolt_workflow.discovery.decisions import Verdict
-from bolt_workflow.discovery.page import overview, verdicts
+from bolt_workflow.discovery.decisions import Mark
 from bolt_workflow.reviewing.session import Session
 
 
-class Change(BaseModel, extra="forbid"):
+class ClusterChange(BaseModel, extra="forbid"):
     decision: str | None = None
     name: str | None = None
     into: str | None = None
+    widen: bool | None = None
 
 
-class Removal(BaseModel, extra="forbid"):
-    removed: bool
+class TextChange(BaseModel, extra="forbid"):
+    decision: Literal["", "remove", "add"]
+    cluster: int | None = None
 
 
 def review_routes(session: Session) -> APIRouter:
-    app = APIRouter()
+    routes = APIRouter()
 
-    @app.get("/overview")
-    def get_overview() -> JSONResponse:
-        with session.decisions() as decisions:
-            return JSONResponse(overview(session.discovery, decisions))
+    @routes.get("/overview")
+    def overview() -> JSONResponse:
+        return JSONResponse(session.overview())
 
-    @app.get("/texts")
-    def get_texts(
-        cluster: int | None = None, search: str = "", offset: Annotated[int, Query(ge=0)] = 0
+    @routes.get("/texts")
+    def texts(
+        cluster: int | None = None,
+        search: str = "",
+        offset: Annotated[int, Query(ge=0)] = 0,
+        at: int | None = None,
     ) -> dict[str, Any]:
-        return session.texts(cluster, search, offset)
+        return session.texts(cluster, search, offset, at)
 
-    @app.post("/clusters/{cluster}")
-    def decide(cluster: int, change: Change) -> dict[int, Any]:
-        """What is left out stays as the file has it. The answer follows the write to disk."""
-        with session.decisions() as decisions:
-            old = decisions.verdicts.get(cluster, Verdict("", ""))
-            if change.decision is not None:
-                old = replace(old, into="")
-            decisions.decide(cluster, replace(old, **change.model_dump(exclude_none=True)))
-            decisions.save()
-            return verdicts(decisions)
+    @routes.get("/texts/{id_}/rest")
+    def rest(id_: int) -> str:
+        return session.rest(id_)
 
-    @app.post("/texts/{index}")
-    def remove(index: int, change: Removal) -> bool:
-        session.set_removed(index, change.removed)
-        return change.removed
+    @routes.post("/clusters/{cluster}")
+    def decide(cluster: int, change: ClusterChange) -> dict[str, Any]:
+        return session.decide(cluster, change.model_dump(exclude_none=True))
 
-    return app
+    @routes.post("/texts/{id_}")
+    def mark(id_: int, change: TextChange) -> dict[str, Any]:
+        cluster = change.cluster if change.decision == "add" else None
+        return session.mark(id_, Mark(change.decision, cluster))
+
+    return routes

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from os import PathLike
 
 from bolt_core.atomic import is_protected
-from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.page import page, write_static_page
 from bolt_workflow.discovery.stored import PAGE, StoredDiscovery
 from bolt_workflow.reviewing.session import Session
@@ -20,8 +19,6 @@ def review(
     from bolt_workflow.web.local_page import serve_page
 
     discovery = StoredDiscovery.open(folder)
-    # A mistake in the file is better reported here than on the page.
-    Decisions(discovery)
     serve_page(page(), review_routes(Session(discovery)), port, on_ready)
     if not any(map(is_protected, (discovery.folder, discovery.folder / PAGE))):
         write_static_page(StoredDiscovery.open(folder))

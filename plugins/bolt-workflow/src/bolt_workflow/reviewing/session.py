@@ -1,78 +1,101 @@
 """A discovery under review: its texts in memory, and its decisions on disk."""
 
-from collections import defaultdict
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, replace
+from functools import cached_property
 from threading import Lock
 from typing import Any
 
 from bolt_core.errors import BoltError
 from bolt_datasets.cells import plain_text, tidy
-from bolt_workflow.discovery.decisions import Decisions
+from bolt_workflow.discovery.decisions import Decisions, Mark, Verdict
+from bolt_workflow.discovery.page import overview
+from bolt_workflow.discovery.page.listing import CHARACTERS_SHOWN, Listing
 from bolt_workflow.discovery.stored import SUMMARY, StoredDiscovery
 
-_TEXTS_A_PAGE, _CHARACTERS_SHOWN = 100, 2_000
+_TEXTS_A_PAGE = 100
 
 
 class Session:
+    """A change is on disk before it is answered, with the verdicts and the change to `undo` it."""
+
     def __init__(self, discovery: StoredDiscovery) -> None:
-        self.discovery = discovery
+        self._discovery = discovery
         self._lock = Lock()
         self._made_at = self._summary_time()
-        described = {cluster.cluster: cluster for cluster in discovery.clusters}
-        self._texts = [
-            (cluster, text, count, described[cluster].kind_of(text) if cluster in described else "")
-            for (cluster, text), count in discovery.texts().items()
-        ]
-        # Typical, then borderline, then the rest with the commonest first.
-        self._texts.sort(key=lambda entry: (entry[3], entry[2]), reverse=True)
-        self._folded = [text.casefold() for _, text, *_ in self._texts]
-        self._members: dict[int, list[int]] = defaultdict(list)
-        for index, (cluster, *_) in enumerate(self._texts):
-            self._members[cluster].append(index)
+        self._listing = Listing(discovery, Decisions(discovery))
+
+    def overview(self) -> dict[str, Any]:
+        folder = shlex.quote(str(self._discovery.folder))
+        inputs = " --model MODEL --labeled LABELLED.csv" if self._discovery.classes else ""
+        with self._latest():
+            shown = overview(self._discovery, self._listing)
+        return {**shown, "next_command": f"bolt promote {folder}{inputs} -o NEW-MODEL"}
+
+    def texts(
+        self, cluster: int | None, search: str, offset: int, at: int | None
+    ) -> dict[str, Any]:
+        """A page of a cluster's texts, or of all that hold `search`.
+
+        It is the page with the text whose id is `at`, or else the nearest to `offset`.
+        """
+        with self._latest():
+            if cluster is None:
+                wanted = _folded(plain_text(tidy(search)))
+                found = [id_ for id_, text in enumerate(self._searchable) if wanted in text]
+            else:
+                found = self._listing.members(cluster)
+            position = found.index(at) if at in found else min(offset, max(len(found) - 1, 0))
+            start = position - position % _TEXTS_A_PAGE
+            entries = list(map(self._listing.entry, found[start : start + _TEXTS_A_PAGE]))
+        return {"total": len(found), "offset": start, "texts": entries}
+
+    def rest(self, id_: int) -> str:
+        """What a page of texts leaves out of a long one."""
+        return self._text(id_)[CHARACTERS_SHOWN:]
+
+    def decide(self, cluster: int, fields: dict[str, Any]) -> dict[str, Any]:
+        """Fields that are left out stay as the file has them."""
+        with self._latest() as decisions:
+            old = decisions.verdicts.get(cluster, Verdict("", ""))
+            decisions.decide(cluster, replace(old, **fields))
+            return self._saved(decisions, {name: getattr(old, name) for name in fields})
+
+    def mark(self, id_: int, mark: Mark) -> dict[str, Any]:
+        text = self._text(id_)
+        with self._latest() as decisions:
+            old = decisions.marks.get(text, Mark())
+            decisions.mark(text, mark)
+            return self._saved(decisions, asdict(old))
 
     @contextmanager
-    def decisions(self) -> Iterator[Decisions]:
-        """Read afresh each time, since a spreadsheet may have changed the file."""
+    def _latest(self) -> Iterator[Decisions]:
+        """Read the decisions afresh, since a spreadsheet may have changed the file."""
         with self._lock:
             if self._summary_time() != self._made_at:
                 raise BoltError("The discovery was run again. Start `bolt review` again.")
-            yield Decisions(self.discovery)
+            self._listing.follow(Decisions(self._discovery))
+            yield self._listing.decisions
 
-    def texts(self, cluster: int | None, search: str, offset: int) -> dict[str, Any]:
-        """A page of a cluster's distinct texts, or of everyone's that hold `search`."""
-        if cluster is not None:
-            found = self._members.get(cluster, [])
-        else:
-            wanted = plain_text(tidy(search)).casefold()
-            found = [index for index, text in enumerate(self._folded) if wanted in text]
-        with self.decisions() as decisions:
-            removed = decisions.removed
-        shown = [(index, *self._texts[index]) for index in found[offset : offset + _TEXTS_A_PAGE]]
-        return {
-            "total": len(found),
-            "texts": [
-                {
-                    "id": index,
-                    "cluster": id_,
-                    "text": text[:_CHARACTERS_SHOWN],
-                    "count": count,
-                    "kind": kind,
-                    "removed": text in removed,
-                }
-                for index, id_, text, count, kind in shown
-            ],
-        }
+    def _saved(self, decisions: Decisions, undo: dict[str, Any]) -> dict[str, Any]:
+        decisions.save()
+        self._listing.follow(decisions)
+        return {"verdicts": self._listing.verdicts(), "undo": undo}
 
-    def set_removed(self, index: int, is_removed: bool) -> None:
-        if not 0 <= index < len(self._texts) or (
-            self._texts[index][0] not in self.discovery.candidates
-        ):
-            raise BoltError("That text is not in a new cluster.")
-        cluster, text, *_ = self._texts[index]
-        with self.decisions() as decisions:
-            decisions.set_removed(cluster, text, is_removed)
-            decisions.save()
+    @cached_property
+    def _searchable(self) -> list[str]:
+        return [_folded(placed.text) for placed in self._listing.placed]
+
+    def _text(self, id_: int) -> str:
+        if not 0 <= id_ < len(self._listing.placed):
+            raise BoltError(f"This discovery has no text {id_}.")
+        return self._listing.placed[id_].text
 
     def _summary_time(self) -> int:
-        return (self.discovery.folder / SUMMARY).stat().st_mtime_ns
+        return (self._discovery.folder / SUMMARY).stat().st_mtime_ns
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())

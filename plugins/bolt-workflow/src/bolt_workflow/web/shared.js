@@ -102,6 +102,9 @@ addEventListener("click", (event) => {
 }, { capture: true });
 
 addEventListener("beforeunload", (event) => saves.waiting && event.preventDefault());
-addEventListener("unhandledrejection", (event) => complain(event.reason.message));
+addEventListener("unhandledrejection", (event) => {
+  // That an answer is lost matters more than whatever fails next.
+  if (!byId("problem").textContent.startsWith("Not saved")) complain(event.reason.message);
+});
 addEventListener("hashchange", () => location.reload());
 byId("dismiss").onclick = () => complain("");

@@ -1,15 +1,20 @@
 // The golden angle keeps the hues of neighbouring ids apart.
 const colourOf = (cluster) => `hsl(${(cluster * 137.5) % 360} 65% 48%)`;
+const CHARACTERS_OF_A_POINT = 200;
 
 class TextMap {
-  constructor(canvas, points, isNew, onHover, onPick) {
+  constructor(canvas, caption, points, { isNew, nameOf, onPick }) {
     Object.assign(this, { canvas, points, isNew });
-    canvas.onmousemove = (event) => onHover(this.pointAt(event));
+    canvas.onmousemove = canvas.onmouseleave = (event) => {
+      const point = this.pointAt(event);
+      const mark = point?.text.length >= CHARACTERS_OF_A_POINT ? "…" : "";
+      caption.textContent = point ? `${nameOf(point.cluster)}: ${point.text}${mark}` : "";
+    };
     canvas.onclick = (event) => {
       const point = this.pointAt(event);
-      if (point) onPick(point);
+      if (point) onPick(point.cluster);
     };
-    new ResizeObserver(() => this.draw(this.chosen)).observe(canvas);
+    new ResizeObserver(() => this.draw()).observe(canvas);
   }
 
   place(share) {
@@ -27,8 +32,14 @@ class TextMap {
     return best;
   }
 
-  draw(chosen) {
-    this.chosen = chosen;
+  choose(cluster) {
+    if (cluster === this.chosen) return;
+    this.chosen = cluster;
+    this.draw();
+  }
+
+  draw() {
+    const { chosen } = this;
     const [start, span] = [this.place(0), this.place(1) - this.place(0)];
     this.canvas.width = this.canvas.height = this.canvas.clientWidth * devicePixelRatio;
     const pen = this.canvas.getContext("2d");
