@@ -133,6 +133,18 @@ def test_one_gesture_makes_one_decision_and_undo_takes_it_back(reviewing):
     assert do.saved() == ["accept", "", ""]
 
 
+def test_a_slow_double_click_is_one_click(make_discovery, page_server, page, settled, sheet):
+    folder = make_discovery(*THREE)
+    with page_server(review, folder) as server:
+        page.goto(server.url)
+        page.hover("#accept")
+        for count in (1, 2):
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+            settled(page)
+    assert [row["decision"] for row in sheet.read(folder / "decisions.csv")] == ["accept", "", ""]
+
+
 def test_the_count_is_what_promote_adds(reviewing):
     gifts = ["gift card"] * 30 + ["stray"] * 2 + ["gift sum", "gift box"]
     page, do = reviewing(["my bill", "a voucher’s\n  worth"], ["my parcel"], gifts, ["spam"])
