@@ -3,6 +3,8 @@ import json
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from threading import Event
 from urllib.parse import urlsplit
 
@@ -183,3 +185,24 @@ def test_what_arrives_meanwhile_is_batched_and_a_failure_passes():
     (failed, *answers), queued = asyncio.run(clients())
     assert (batches, queued, type(failed)) == (["0", "124", "5"], 0, ZeroDivisionError)
     assert [[row["inverse"] for row in rows] for rows in answers] == [[1], [0.5, 0.25], [0.2]]
+
+
+def test_the_server_says_which_model_it_has(model, url, http):
+    manifest = json.loads((model / "model.json").read_bytes())
+    id_, created = manifest["checksum"], manifest["notes"]["provenance"]["created"]
+    assert json.loads(http(f"{url}/model")[1]) == {
+        "id": id_,
+        "made_by": "fit",
+        "created": created,
+        "training_checksum": None,
+        "parent": None,
+        "method": "ostc-fast",
+        "encoder": "minilm",
+        "classes": sorted(DEMO.classes),
+    }
+    assert metrics(http, url)["bolt_model_info", created, id_, "ostc-fast"] == 1
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request(
+            "POST", "/predict", '{"texts": []}', {"Content-Type": "application/json"}
+        )
+        assert connection.getresponse().headers["Bolt-Model"] == id_

@@ -77,6 +77,14 @@ class Encoder(ABC, Generic[S]):
         """The name and settings that give this very encoder again, for results and models."""
         return Choice(self.name, self.settings.as_dict())
 
+    def bundle(self) -> None:
+        """Make `save` write every file that `encode` has needed so far, for `bolt export`.
+
+        An encoder that learns from the training texts is taken to save all that it needs.
+        """
+        if not self.learns:
+            raise BoltError(f"The encoder {self.name} cannot be exported. Fit with another -e.")
+
     def save(self, folder: Path) -> None:
         state.save(self, folder / "encoder")
 

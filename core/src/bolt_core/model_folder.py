@@ -22,12 +22,16 @@ MANIFEST = "model.json"
 
 @dataclass(frozen=True)
 class SavedModel:
-    """A fitted method, the names of its class ids, and `notes`: JSON for the caller to keep."""
+    """A fitted method, the names of its class ids, and `notes`: JSON for the caller to keep.
+
+    `id` names the folder that it was loaded from: a checksum of all that the folder holds.
+    """
 
     spec: MethodSpec
     method: AnyMethod
     classes: Sequence[str]
     notes: Mapping[str, Any] = field(default_factory=dict)
+    id: str | None = None
 
 
 def check_replaceable(folder: Path, inputs: Inputs = ()) -> None:
@@ -39,7 +43,8 @@ def check_replaceable(folder: Path, inputs: Inputs = ()) -> None:
     check_folder(folder, ours, inputs)
 
 
-def save_model(model: SavedModel, folder: Path) -> None:
+def save_model(model: SavedModel, folder: Path) -> str:
+    """Write the model, and return its id."""
     check_replaceable(folder)
     method = model.method
     with atomic_path(folder) as draft:
@@ -62,8 +67,9 @@ def save_model(model: SavedModel, folder: Path) -> None:
             "notes": dict(model.notes),
             "files": {name: checksum(draft / name) for name in _files(draft)},
         }
-        manifest["checksum"] = content_key(json.loads(json.dumps(manifest)))
+        manifest["checksum"] = id_ = content_key(json.loads(json.dumps(manifest)))
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+    return id_
 
 
 def load_model(
@@ -71,8 +77,12 @@ def load_model(
     *,
     spec: MethodSpec | None = None,
     encoder_settings: Mapping[str, object] | None = None,
+    preferred_settings: Mapping[str, object] | None = None,
 ) -> SavedModel:
-    """Open a model. `spec` is for a method that no plugin registers."""
+    """Open a model. `spec` is for a method that no plugin registers.
+
+    `preferred_settings` are for the encoder too, but only those that it has are set.
+    """
     if not (folder / MANIFEST).is_file():
         raise BoltError(f"{folder} is not a BOLT model folder: it has no {MANIFEST}.")
     try:
@@ -82,7 +92,7 @@ def load_model(
                 f"{folder} has model format {manifest['format']}, and this BOLT reads up to "
                 f"{MODEL_FORMAT}. Upgrade BOLT to open it."
             )
-        if manifest.pop("checksum") != content_key(manifest):
+        if (id_ := manifest.pop("checksum")) != content_key(manifest):
             raise ValueError(f"{MANIFEST} has changed")
         present = _files(folder)
         for name, written in manifest["files"].items():
@@ -90,16 +100,15 @@ def load_model(
                 raise ValueError(f"{name} is missing or has changed")
         # Only an installed method: a name that points to a file would run that file.
         spec = spec or installed().method(manifest["method"])
-        encoder = create_encoder(
-            manifest["encoder"],
-            {**manifest["encoder_settings"], **(encoder_settings or {})},
-            manifest["language"],
-        )
+        stored = manifest["encoder_settings"]
+        preferred = {k: v for k, v in (preferred_settings or {}).items() if k in stored}
+        settings = {**stored, **preferred, **(encoder_settings or {})}
+        encoder = create_encoder(manifest["encoder"], settings, manifest["language"])
         encoder.load(folder)
         method = create_method(spec, encoder, manifest["settings"], seed=manifest["seed"])
         method.details, method.model_format = manifest["details"], manifest["format"]
         method.load(folder)
-        return SavedModel(spec, method, manifest["classes"], manifest["notes"])
+        return SavedModel(spec, method, manifest["classes"], manifest["notes"], id_)
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
         raise BoltError(
             f"The model in {folder} is damaged ({first_line(error)}). Restore it, or delete it "

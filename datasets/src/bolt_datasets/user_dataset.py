@@ -29,7 +29,8 @@ def load(
     unknown_label: str | None = None,
 ) -> FoldedDataset:
     path = Path(name).expanduser()
-    files = (path.is_dir() and find_parts(path)) or {"train": name}
+    found = find_parts(path) if path.is_dir() else {}
+    files: dict[str, Path | str] = {**found} or {"train": name}
     parts: dict[str, _Pairs] = {}
     unlabelled: list[str] = []
     for part, file in files.items():
@@ -48,8 +49,8 @@ def load(
     labels = {label for pairs in parts.values() for _, label in pairs}
     out_of_scope = check_unknown_label(unknown_label, labels)
     if len(labels) < 2:
-        found = f"only the label '{min(labels)}'" if labels else "no labelled rows"
-        raise BoltError(f"{name} has {found}. Scoring needs at least two classes.")
+        held = f"only the label '{min(labels)}'" if labels else "no labelled rows"
+        raise BoltError(f"{name} has {held}. Scoring needs at least two classes.")
     parts |= _split(parts["train"], [part for part in _SHARES if part not in parts])
     held_out = {_identity(text) for part in _SHARES if part not in files for text, _ in parts[part]}
     unseen = [text for text in unlabelled if _identity(text) not in held_out]

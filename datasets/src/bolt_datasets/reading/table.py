@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal
 
+from bolt_core.digest import checksum
 from bolt_core.errors import BoltError
 from bolt_datasets import limits
 from bolt_datasets.cells import as_text, plain_text, tidy
@@ -84,6 +86,11 @@ class Table:
             )
         return batch
 
+    def checksum(self) -> str | None:
+        """The SHA-256 of its file, or of its files' checksums joined. None if it is in no file."""
+        sums = [checksum(file) for file in self.files if file.is_file()]
+        return sha256("".join(sums).encode()).hexdigest() if sums[1:] else next(iter(sums), None)
+
     def _rows(self) -> Iterator[Row]:
         row: Row = (0, [""])
         for row in self._grid.rows():
@@ -154,7 +161,7 @@ def open_table(
         name = fspath(source)
         path = None if name == "-" else Path(name).expanduser()
         members = member_files(path) if path else []
-        sources = [Source(fspath(each)) for each in members or [source]]
+        sources = [Source(each) for each in list(map(str, members)) or [name]]
         grids = [file_grid(each, wanted) for each in sources]
         name, grid = (name, joined(grids)) if members else (sources[0].name, grids[0])
     elif isinstance(source, Mapping) and holds_classes(source, wanted):

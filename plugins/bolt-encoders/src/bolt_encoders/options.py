@@ -33,6 +33,9 @@ class TransformerSettings(Settings):
     precision: Literal["auto", "int8", "fp16", "fp32"] = setting(
         "auto", "auto is fp16 on a GPU; on a CPU, int8 if the model tolerates it, else fp32."
     )
+    token_vectors: Literal["auto", "fp16", "fp32"] = setting(
+        "auto", "How an int8 graph stores them. auto is fp16 if precision is auto, else fp32."
+    )
     max_length: int | None = setting(None, "Tokens kept; by default the model's own.", at_least=4)
     prompt: str | None = setting(None, "Put before each text; by default the model's own.")
     revision: str | None = setting(None, "A commit, tag or branch of a Hugging Face model.")

@@ -8,6 +8,7 @@ from .estimators import ClassDiscoverer as ClassDiscoverer
 from .estimators import OpenSetClassifier as OpenSetClassifier
 from .evaluation.evaluating import evaluate as evaluate
 from .evaluation.result import Evaluation as Evaluation
+from .exporting import export as export
 from .fitting import fit as fit
 from .predicting import predict as predict
 from .promotion.promoting import Promotion as Promotion

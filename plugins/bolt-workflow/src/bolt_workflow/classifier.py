@@ -19,6 +19,7 @@ from bolt_datasets import Table, TableSource, TextColumn
 from bolt_encoders.features import preparation_of
 from bolt_workflow.explaining import ExampleIndex, deciding_words
 from bolt_workflow.nonsense import says_nothing
+from bolt_workflow.provenance import Provenance
 from bolt_workflow.rejection import UNLIKE, UNREADABLE, Thresholds, rounded
 from bolt_workflow.text_columns import open_like
 
@@ -36,18 +37,35 @@ class Classifier:
 
     @classmethod
     def load(
-        cls, folder: str | PathLike[str], encoder_settings: Mapping[str, object] | None = None
+        cls,
+        folder: str | PathLike[str],
+        encoder_settings: Mapping[str, object] | None = None,
+        *,
+        preferred_settings: Mapping[str, object] | None = None,
     ) -> Self:
-        model = load_model(Path(folder).expanduser(), encoder_settings=encoder_settings)
+        """Of `preferred_settings`, the encoder takes those that it has."""
+        model = load_model(
+            Path(folder).expanduser(),
+            encoder_settings=encoder_settings,
+            preferred_settings=preferred_settings,
+        )
         if "nonsense" not in model.notes:
             raise BoltError(f"{folder} was not made by `bolt fit`.")
         return cls(model)
 
     def save(self, folder: str | PathLike[str]) -> None:
-        save_model(self.model, Path(folder).expanduser())
+        self.model = replace(self.model, id=save_model(self.model, Path(folder).expanduser()))
 
     def with_notes(self, **notes: Any) -> Self:
         return type(self)(replace(self.model, notes={**self.model.notes, **notes}))
+
+    def made_by(self, command: str, parent: "Classifier", checksum: str | None = None) -> Self:
+        """The same model, recorded as a new one that `command` has just made from `parent`.
+
+        `checksum` is that of its training file, if the command wrote a new one.
+        """
+        made = Provenance.now(command, checksum or self.provenance.training_checksum, parent.id)
+        return type(self)(replace(self.model, id=None)).with_notes(provenance=asdict(made))
 
     def at(self, false_reject: float | None = None, min_confidence: float | None = None) -> Self:
         """The same model under other thresholds, with no refit. None keeps a threshold."""
@@ -59,6 +77,26 @@ class Classifier:
     @property
     def classes(self) -> list[str]:
         return list(self.model.classes)
+
+    @property
+    def id(self) -> str | None:
+        """A checksum of the folder that it was loaded from or saved to, if there is one."""
+        return self.model.id
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(**self.model.notes.get("provenance", {}))
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """Which model this is, as JSON. It holds no path."""
+        return {
+            "id": self.id,
+            **asdict(self.provenance),
+            "method": self._name,
+            "encoder": Path(self.model.method.encoder.name).name,
+            "classes": self.classes,
+        }
 
     @property
     def expectations(self) -> dict[str, Any]:

@@ -41,6 +41,8 @@ class Examples:
     text_columns: tuple[str, ...] = ()
     #: How many rows `unlabelled` was sampled from.
     unlabelled_rows: int = 0
+    #: Of the file that the rows were read from.
+    checksum: str | None = None
 
     def counts(self) -> dict[str, int]:
         return {
@@ -120,6 +122,7 @@ def read_examples(
         len(batch) - len(filled),
         table.path,
         tuple((given or table).text_columns),
+        checksum=table.checksum(),
     )
 
 

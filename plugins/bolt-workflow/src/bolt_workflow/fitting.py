@@ -22,6 +22,7 @@ from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.expectations import estimate
 from bolt_workflow.fitted import FittedMethod, default_method
 from bolt_workflow.nonsense import all_have_letters
+from bolt_workflow.provenance import Provenance
 from bolt_workflow.reading import left_out
 from bolt_workflow.text_columns import open_like
 from bolt_workflow.unlabelled import with_unlabelled
@@ -96,6 +97,7 @@ def as_classifier(fitted: FittedMethod, examples: Examples, turns: int | None = 
         logger.warning("The examples are templates, so no rejection rate can be promised.")
     prepared = preparation_of(fitted.method)(examples.rows.texts)
     notes = {
+        "provenance": asdict(Provenance.now("fit", examples.checksum)),
         "rows": examples.counts(),
         "unlabelled_learned": len(examples.unlabelled) if fitted.takes_unlabelled else 0,
         "text_columns": list(examples.text_columns),

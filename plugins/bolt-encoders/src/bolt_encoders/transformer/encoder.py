@@ -24,6 +24,7 @@ from bolt_encoders.options import (
     TransformerSettings,
 )
 from bolt_encoders.transformer.batching import in_row_order
+from bolt_encoders.transformer.bundle import BundledSource
 from bolt_encoders.transformer.onnx_engine import Export, OnnxEngine
 from bolt_encoders.transformer.source import ModelSource
 from bolt_encoders.transformer.tokenising import TextTokenizer
@@ -68,6 +69,8 @@ class TransformerEncoder(Encoder[TransformerSettings]):
 
     @cached_property
     def device(self) -> str:
+        if isinstance(self.source, BundledSource):
+            return "cpu"
         if self.settings.precision != "int8":
             return choose_device(self.settings.device)
         if self.settings.device not in ("auto", "cpu"):
@@ -79,6 +82,12 @@ class TransformerEncoder(Encoder[TransformerSettings]):
         if self.device == "cpu":
             return self._export.precision if self._export.is_usable else "fp32"
         return "fp32" if self.settings.precision == "fp32" else "fp16"
+
+    @property
+    def token_vectors(self) -> str:
+        if self.settings.token_vectors != "auto":
+            return self.settings.token_vectors
+        return "fp16" if self.settings.precision == "auto" else "fp32"
 
     def encode(self, texts: Sequence[str]) -> Floats:
         return self._encode(texts, with_inner=False)[0]
@@ -93,7 +102,28 @@ class TransformerEncoder(Encoder[TransformerSettings]):
     def pinned(self) -> Choice:
         name = self.source.location if self.source.is_local else self.name
         exact = {"revision": self.source.revision, "precision": self.precision, "device": "auto"}
+        exact["token-vectors"] = self.token_vectors
         return Choice(name, {**self.settings.as_dict(), **exact})
+
+    def bundle(self) -> None:
+        if self.tokenizer.max_length > _MOST_GRAPH_TOKENS:
+            raise BoltError(
+                f"{self.name} reads texts of over {_MOST_GRAPH_TOKENS:,} tokens in PyTorch, so it "
+                f"cannot be exported. Fit with --set encoder.max-length={_MOST_GRAPH_TOKENS}."
+            )
+        # A saved model pins its precision, and working that out may prepare a graph.
+        self.pinned()
+        self.source = BundledSource(**vars(self.source))
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        if isinstance(self.source, BundledSource):
+            self.source.save(folder)
+
+    def load(self, folder: Path) -> None:
+        super().load(folder)
+        if bundled := BundledSource.open(folder):
+            self.source = bundled
 
     def network(self, **loading: Any) -> "SentenceNetwork":
         """A new copy of the model in torch. `loading` goes to `from_pretrained`."""
@@ -160,7 +190,7 @@ class TransformerEncoder(Encoder[TransformerSettings]):
     @cached_property
     def _caches(self) -> list[EmbeddingCache]:
         options = (self.settings.max_length, self.settings.prompt, self.device, self.precision)
-        key = (self.identity, options, source_digest(type(self)))
+        key = (self.identity, options, self.token_vectors, source_digest(type(self)))
         return [EmbeddingCache(content_key(key, output)) for output in ("vectors", "inner")]
 
     @cached_property
@@ -188,5 +218,7 @@ class TransformerEncoder(Encoder[TransformerSettings]):
 
             export(self, precision, folder)
 
-        key = content_key(self.identity, self.settings.prompt, precision, source_digest(type(self)))
-        return Export.open(cached_stage("onnx", key, build), precision)
+        graph = content_key(self.identity, self.settings.prompt, precision, self.token_vectors)
+        key = content_key(graph, source_digest(type(self)))
+        folder = self.source.stage(f"graph-{graph}", lambda: cached_stage("onnx", key, build))
+        return Export.open(folder, precision)

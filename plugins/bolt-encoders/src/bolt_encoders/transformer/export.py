@@ -37,7 +37,7 @@ def export(encoder: "TransformerEncoder", precision: str, folder: Path) -> None:
     agreement = 0.0
     if model is not None:
         if precision == "int8":
-            quantise(model, folder)
+            quantise(model, folder, encoder.token_vectors == "fp16")
         kept = {tensor.name for tensor in model.graph.initializer}
         for file in [file for file in folder.iterdir() if file.name not in kept]:
             file.unlink()

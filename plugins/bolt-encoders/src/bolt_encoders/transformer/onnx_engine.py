@@ -1,5 +1,6 @@
 """Runs an exported model on the CPU."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -44,6 +45,8 @@ class OnnxEngine:
     """Batches are never padded, so a text goes through the same arithmetic in any company."""
 
     def __init__(self, folder: Path) -> None:
+        # The call below comes too late to stop a device id being written and reported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import ModelProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 # AVX2 adds pairs of u8 x s8 products in 16 bits, and 2 x 255 x 64 is the most that fits.
 _LARGEST_WEIGHT = 64
@@ -21,13 +21,23 @@ _CONSTANTS = {
 }
 
 
-def quantise(model: ModelProto, folder: Path) -> None:
-    """`folder` holds the weights that are not in the graph itself."""
+def quantise(model: ModelProto, folder: Path, halve_tokens: bool = False) -> None:
+    """`folder` holds the weights that are not in the graph itself.
+
+    With `halve_tokens`, the table of token vectors, which is most of a small model, is float16.
+    """
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
     constants: dict[str, Any] = dict(_CONSTANTS)
     nodes, quantised = [], set()
     for node in graph.node:
+        is_lookup = node.op_type == "Gather" and node.input[0] in weights and node.input[1] == "ids"
+        if is_lookup and halve_tokens:
+            half = f"{node.input[0]}/half"
+            values = numpy_helper.to_array(weights[node.input[0]], str(folder))
+            constants[half] = values.astype(np.float16)
+            nodes += _half_lookup(half, node.output[0])
+            continue
         if node.op_type != "MatMul" or node.input[1] not in weights:
             nodes.append(node)
             continue
@@ -52,6 +62,13 @@ def quantise(model: ModelProto, folder: Path) -> None:
     graph.node.extend(nodes)
     if all(opset.domain != "com.microsoft" for opset in model.opset_import):
         model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+
+
+def _half_lookup(table: str, output: str) -> list[Any]:
+    return [
+        helper.make_node("Gather", [table, "ids"], [f"{output}/half"]),
+        helper.make_node("Cast", [f"{output}/half"], [output], to=TensorProto.FLOAT),
+    ]
 
 
 def _quantise_tokens(x: str) -> list[Any]:

@@ -1,9 +1,9 @@
 """Where a transformer's files are, and exactly which version they are."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ class ModelSource:
     location: str
     revision: str
     is_local: bool
+    #: The folders that `stage` has given, by name. An exported model holds copies of them.
+    prepared: dict[str, Path] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def find(cls, location: str, revision: str | None = None) -> "ModelSource":
@@ -45,6 +47,11 @@ class ModelSource:
     def loading_options(self) -> dict[str, Any]:
         """For `from_pretrained`. A model's own code is never run."""
         return {"revision": None if self.is_local else self.revision, "trust_remote_code": False}
+
+    def stage(self, name: str, make: Callable[[], Path]) -> Path:
+        """A folder that `make` prepares from the model. Its `name` is the same in any version."""
+        self.prepared[name] = make()
+        return self.prepared[name]
 
     def file(self, name: str) -> Path | None:
         if self.is_local:

@@ -27,10 +27,7 @@ class TextTokenizer:
     def __init__(
         self, source: ModelSource, max_length: int | None = None, prompt: str | None = None
     ) -> None:
-        is_plain = is_plain_bert(source.read_json("config.json"))
-        reader = library_versions("tokenizers" if is_plain or not has_torch() else "transformers")
-        key = content_key(source.revision, source_digest(TextTokenizer), reader)
-        folder = cached_stage("tokenizers", key, lambda folder: _prepare(source, folder))
+        folder = source.stage("tokenizer", lambda: _cached(source))
         facts = json.loads((folder / "facts.json").read_bytes())
         if max_length is not None and max_length > facts["positions"]:
             raise BoltError(
@@ -81,6 +78,13 @@ class TextTokenizer:
         # A lone surrogate, which JSON can hold, is refused by the tokenizer.
         text = (self.prompt + text).encode(errors="replace").decode()
         return text.lower() if self._lower_case else text
+
+
+def _cached(source: ModelSource) -> Path:
+    is_plain = is_plain_bert(source.read_json("config.json"))
+    reader = library_versions("tokenizers" if is_plain or not has_torch() else "transformers")
+    key = content_key(source.revision, source_digest(TextTokenizer), reader)
+    return cached_stage("tokenizers", key, lambda folder: _prepare(source, folder))
 
 
 def _prepare(source: ModelSource, folder: Path) -> None:

@@ -120,7 +120,8 @@ def _from_dataset(dataset: Dataset) -> Corpus:
 
 def _from_tables(data: TableSource, columns: dict[str, Any]) -> Corpus:
     folder = Path(data).expanduser() if isinstance(data, str | PathLike) else None
-    sources = (folder and folder.is_dir() and find_parts(folder)) or {WHOLE: data}
+    parts = find_parts(folder) if folder and folder.is_dir() else {}
+    sources: dict[str, TableSource] = {**parts} or {WHOLE: data}
     tables = {
         part: open_table(each, labels="optional", **columns) for part, each in sources.items()
     }

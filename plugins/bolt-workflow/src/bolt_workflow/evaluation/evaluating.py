@@ -131,6 +131,7 @@ def _evaluation(
             limit = "max_score" if answer.confidence is None else "min_confidence"
             thresholds = {**asdict(unlimited), limit: point.threshold}
             recalibrated = classifier.with_notes(thresholds=thresholds, target=asdict(target))
+            recalibrated = recalibrated.made_by("evaluate", classifier)
 
     unknown = int(answers.truly_unknown.sum())
     counts = {"known": len(rows) - unknown, "unknown": unknown}

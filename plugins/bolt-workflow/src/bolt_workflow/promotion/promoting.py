@@ -99,7 +99,8 @@ def promote(
         else:
             answers = [_answers(each, test_rows, text_column) for each in (old, new)]
             compared = changes(new.classes, test_rows.labels, *answers)
-        new = new.with_notes(**{_TRAINING_CHECKSUM: checksum(draft)})
+        written = checksum(draft)
+        new = new.made_by("promote", old, written).with_notes(**{_TRAINING_CHECKSUM: written})
         # The user may have edited the file during the fit.
         _check_unedited(training_path, target)
         new.save(target)

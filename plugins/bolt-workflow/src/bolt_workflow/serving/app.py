@@ -73,7 +73,8 @@ def prediction_app(
     defaults: Asked,
     examples: ExampleIndex | None,
 ) -> FastAPI:
-    metrics = Metrics()
+    model = classifier.description
+    metrics, headers = Metrics(model), {"Bolt-Model": str(model["id"])}
     app = guarded_app("bolt serve", token, {"/health"}, limits.body_bytes)
     app.add_middleware(CountRequests, metrics=metrics)
 
@@ -122,7 +123,13 @@ def prediction_app(
             # An error's message may quote a text.
             logger.error("The model failed with %s.", type(error).__name__)
             return refusal(500, "The model failed. Try `bolt predict` on these texts.")
-        return Response(json.dumps({"predictions": predictions}), media_type="application/json")
+        content = json.dumps({"predictions": predictions})
+        return Response(content, headers=headers, media_type="application/json")
+
+    @app.get("/model")
+    async def which_model() -> dict[str, Any]:
+        """The model's id, provenance, method, encoder and classes."""
+        return model
 
     @app.get("/health")
     async def health() -> dict[str, str]:

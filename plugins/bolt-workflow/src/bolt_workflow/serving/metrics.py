@@ -1,10 +1,11 @@
 """What the server tells Prometheus."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from time import perf_counter
+from typing import Any
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _RECENT_TEXTS = 1_000
@@ -12,9 +13,12 @@ _SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, model: Mapping[str, Any]) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
+        Info("bolt_model", "The model that is served.", registry=registry).info(
+            {name: model[name] or "" for name in ("id", "created", "method")}
+        )
         self.requests = Counter(
             "bolt_requests", "Calls of /predict.", ["status"], registry=registry
         )

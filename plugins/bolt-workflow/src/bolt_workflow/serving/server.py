@@ -1,14 +1,10 @@
 """`serve`: a fitted classifier behind HTTP."""
 
-import json
 from collections.abc import Callable
-from contextlib import suppress
 from os import PathLike
-from pathlib import Path
 
 from bolt_core import progress
 from bolt_core.errors import BoltError
-from bolt_core.model_folder import MANIFEST
 from bolt_datasets import TableSource, TextColumn
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.serving.limits import Limits
@@ -48,7 +44,9 @@ def serve(
     if token and not all("!" <= character <= "~" for character in token):
         raise BoltError("The token must be ASCII, without spaces or line ends.")
     with hosting.listen(host, port, has_token=bool(token)) as listener:
-        classifier = _load_without_cache(Path(model).expanduser()).at(false_reject, min_confidence)
+        # Nothing made from a client's text may reach the disk.
+        classifier = Classifier.load(model, preferred_settings={"cache": False})
+        classifier = classifier.at(false_reject, min_confidence)
         examples = None if labeled is None else classifier.index(labeled, text_column, label_column)
         # Encoders load on first use, which no request should wait for.
         classifier.columns_of(classifier.sample_answer, [None])
@@ -59,12 +57,3 @@ def serve(
         )
         on_ready(hosting.url_of(listener))
         hosting.run(app, listener)
-
-
-def _load_without_cache(folder: Path) -> Classifier:
-    """Nothing made from a client's text may reach the disk."""
-    has_cache = False
-    # Loading says what is wrong with a manifest that cannot be read.
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        has_cache = "cache" in json.loads((folder / MANIFEST).read_bytes())["encoder_settings"]
-    return Classifier.load(folder, {"cache": False} if has_cache else None)

@@ -1,0 +1,56 @@
+"""`export`: a model folder that holds all that prediction needs."""
+
+import logging
+import sys
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bolt_core.atomic import atomic_path
+from bolt_core.errors import BoltError
+from bolt_core.model_folder import check_replaceable, save_model
+from bolt_workflow.classifier import Classifier
+from bolt_workflow.examples import paths_among
+
+# It runs on any machine, and writes nothing there.
+_PORTABLE = {"device": "cpu", "cache": False}
+_PROBES = ["Where is my order?", "今天北京的天气怎么样？", "The committee met on Tuesday. " * 40]
+
+logger = logging.getLogger("bolt")
+
+
+def export(model: Classifier | str | PathLike[str], out: str | PathLike[str]) -> Classifier:
+    """Write the model to `out` with its encoder, so that it needs no download and no cache.
+
+    The folder appears only if it answers some trial texts exactly as `model` does on a CPU.
+    """
+    target = Path(out).expanduser()
+    check_replaceable(target, paths_among(model))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "model") if isinstance(model, Classifier) else model
+        if isinstance(model, Classifier):
+            save_model(model.model, Path(folder))
+        source = Classifier.load(folder, preferred_settings=_PORTABLE)
+        # Predicting prepares the encoder's files, of which `bundle` then keeps those it used.
+        expected = _answers(source)
+        source.model.method.encoder.bundle()
+        parent = model if isinstance(model, Classifier) else source
+        with atomic_path(target) as draft:
+            source.made_by("export", parent).save(draft)
+            try:
+                is_same = _answers(Classifier.load(draft)) == expected
+            except BoltError as error:
+                raise BoltError(
+                    f"This {source.model.spec.name} model cannot be exported, because it runs "
+                    f"{source.model.method.encoder.name} in PyTorch. Fit one without -m and -e."
+                ) from error
+            if not is_same:
+                raise BoltError("Nothing was saved: the exported model gave other answers.")
+    if source.model.method.trains and "torch" in sys.modules:
+        logger.warning("%s needs the extra `train` wherever it runs.", source.model.spec.name)
+    return Classifier.load(target)
+
+
+def _answers(classifier: Classifier) -> list[list[object]]:
+    answer = classifier.decide(_PROBES)
+    return [answer.label.tolist(), answer.score.tolist()]
