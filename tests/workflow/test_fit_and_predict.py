@@ -105,11 +105,11 @@ def test_a_data_frame_keeps_its_index_and_types(model):
     assert answered.loc["a", "is_unknown"]
 
 
-def test_three_examples_a_class_and_a_class_of_one(demo):
-    rows = [row for name in demo.known[:3] for row in [r for r in demo.train if r[1] == name][:3]]
+def test_five_examples_a_class_and_a_class_of_one(demo):
+    rows = [row for name in demo.known[:3] for row in [r for r in demo.train if r[1] == name][:5]]
     classifier = fit_rows([*rows, ("Do you sell gift vouchers for birthdays?", "007")])
-    # Nine held-out scores cannot promise less than one rejection in ten.
-    assert classifier.expectations["false_reject"] == 0.1
+    # Fifteen held-out scores cannot promise less than one rejection in sixteen.
+    assert classifier.expectations["false_reject"] == 0.0625
     assert predict(classifier, ["Do you sell gift vouchers?"])[0]["prediction"] == "007"
 
 

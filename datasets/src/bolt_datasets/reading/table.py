@@ -16,6 +16,7 @@ from bolt_datasets.cells import as_text, plain_text, tidy
 from bolt_datasets.columns import Columns, Role, TextColumn, Wanted, distinct_names, listed
 from bolt_datasets.labels import look_alike_labels
 from bolt_datasets.reading.by_class import classes_grid, holds_classes
+from bolt_datasets.reading.class_list import with_empty_texts
 from bolt_datasets.reading.folders import member_files
 from bolt_datasets.reading.formats import file_grid
 from bolt_datasets.reading.grid import Grid, Row, joined
@@ -146,11 +147,12 @@ def open_table(
     label_column: str | None = None,
     labels: Literal["required", "optional", "ignored"] = "ignored",
     titles: bool = True,
+    class_list: bool = False,
 ) -> Table:
     """Find the text and label columns. A source without rows is an error.
 
     Without `text_column`, a `title` or `subject` column is read before the text, unless `titles`
-    is false.
+    is false. With `class_list`, a single column of class names is read as labels without texts.
     """
     named = [text_column] if isinstance(text_column, str) else list(text_column or ())
     roles = [Role("text", each) for each in named] or [Role("text")]
@@ -170,6 +172,8 @@ def open_table(
         grid = object_grid(name, source)
     if not grid.names:
         raise BoltError(f"{name} has no rows.")
+    if class_list:
+        grid = with_empty_texts(name, grid, wanted)
 
     names = list(grid.names)
     if len(names) == 1 and not grid.has_header_row and not named:

@@ -24,6 +24,7 @@ from bolt_datasets import (
     open_table,
 )
 from bolt_encoders.preparing.preparation import Preparation
+from bolt_workflow.seeds import are_seeds, with_names
 
 MOST_CLASSES = 5_000
 
@@ -43,6 +44,12 @@ class Examples:
     unlabelled_rows: int = 0
     #: Of the file that the rows were read from.
     checksum: str | None = None
+
+    @property
+    def are_seeds(self) -> bool:
+        """Whether the classes have only names or a few examples, which are no sample of texts."""
+        labels = (self.classes[label] for label in self.rows.labels)
+        return are_seeds(zip(self.rows.texts, labels, strict=True))
 
     def counts(self) -> dict[str, int]:
         return {
@@ -99,7 +106,7 @@ def read_examples(
     label_column: str | None = None,
     unknown_label: str | None = None,
 ) -> Examples:
-    """Read a table with a label column, or texts with their `labels` beside them."""
+    """Read a table with a label column, a list of classes, or texts with their `labels`."""
     given = None
     if labels is not None:
         given = open_table(data, text_column=text_column)
@@ -107,9 +114,12 @@ def read_examples(
         if len(texts) != len(labels):
             raise BoltError(f"Got {len(texts)} texts but {len(labels)} labels.")
         data, text_column, label_column = {"text": texts, "label": labels}, None, None
-    table = open_table(data, text_column=text_column, label_column=label_column, labels="required")
+    table = open_table(
+        data, text_column=text_column, label_column=label_column, labels="required", class_list=True
+    )
     batch = table.read()
     unknown_label = check_unknown_label(unknown_label, batch.labels)
+    batch = with_names(batch, table.text_columns[-1], unknown_label)
     filled = [(text, label) for text, label in zip(batch.texts, batch.labels, strict=True) if text]
     known = [(text, label) for text, label in filled if label and label != unknown_label]
     classes = _checked_classes([label for _, label in known], table.name, table.label_column)

@@ -1,7 +1,7 @@
 """What a fitted classifier can be expected to do, estimated from its own examples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from bolt_core.training_set import Labelled
 from bolt_encoders.vectors import rank_within
 from bolt_workflow.examples import Examples
 from bolt_workflow.figures import ClassFigures, Confusion, class_figures, confusions, share
-from bolt_workflow.fitted import MOST_UNLABELLED_IN_A_REFIT, FittedMethod
+from bolt_workflow.fitted import MOST_UNLABELLED_IN_A_REFIT, SEEDED_METHOD, FittedMethod
 
 _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2)
 _SHARE_HIDDEN = 0.2
@@ -39,16 +39,16 @@ class Expectations:
     hiding classes, and `marked_unknown_recall` from rows marked with the unknown label.
     """
 
-    held_out_rows: int
-    accuracy: float | None
-    false_reject: float | None
-    false_reject_interval: tuple[float, float] | None
-    unknown_recall: float | None
-    marked_unknown_recall: float | None
-    trade_off: list[TradeOff]
-    confusions: list[Confusion]
-    mean_class_accuracy: float | None
-    weakest_classes: list[ClassFigures]
+    held_out_rows: int = 0
+    accuracy: float | None = None
+    false_reject: float | None = None
+    false_reject_interval: tuple[float, float] | None = None
+    unknown_recall: float | None = None
+    marked_unknown_recall: float | None = None
+    trade_off: list[TradeOff] = field(default_factory=list)
+    confusions: list[Confusion] = field(default_factory=list)
+    mean_class_accuracy: float | None = None
+    weakest_classes: list[ClassFigures] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,9 @@ class _Turn:
 
 def estimate(fitted: FittedMethod, examples: Examples, turns: int | None) -> Expectations:
     """The expectations, from the method's own held-out answers or else rows kept from refits."""
+    # Seeds resemble each other, and say nothing of how real texts will fare.
+    if examples.are_seeds or fitted.spec.name == SEEDED_METHOD:
+        return Expectations()
     held_out, gives_class = fitted.held_out, "class" in fitted.spec.gives
     if turns is None:
         turns = 1 if fitted.method.trains else round(1 / _SHARE_HIDDEN)

@@ -5,8 +5,10 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from bolt_core.access import Access
-from bolt_core.building import create_method, declared_access, method_spec
+from bolt_core.building import create_method, declared_access, method_spec, split_settings
 from bolt_core.calibration import Calibration
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
@@ -15,14 +17,18 @@ from bolt_core.predictions import OpenSetPrediction, Outcome
 from bolt_core.specs import MethodSpec
 from bolt_datasets import detect_language
 from bolt_workflow.examples import Examples
+from bolt_workflow.seeds import MANY_EXAMPLES
 from bolt_workflow.shared_features import SharedFeatures
 
 DEFAULT_METHOD, _DEFAULT_WITH_UNLABELLED = "ostc-fast", "ostc-semi"
+SEEDED_METHOD = "ostc-seeded"
 DEFAULT_FALSE_REJECT = 0.05
 #: A refit is one of several, so it takes only the first of the unlabelled texts.
 MOST_UNLABELLED_IN_A_REFIT = 2_000
 # More would hide a language that only the labelled rows are in.
 _UNLABELLED_READ_FOR_LANGUAGE = 1_000
+# No traffic that a user means to classify is this foreign to the classes.
+_ABSURD_REJECTION = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +89,39 @@ class FittedMethod:
         return self.method.held_out if isinstance(self.method, CalibratedMethod) else None
 
 
-def default_method(examples: Examples) -> MethodSpec:
-    """The method for a user who names none."""
-    return method_spec(_DEFAULT_WITH_UNLABELLED if examples.unlabelled else DEFAULT_METHOD)
+def fit_by_default(
+    examples: Examples,
+    encoder: str | AnyEncoder | None,
+    false_reject: float | None,
+    settings: Mapping[str, object] | None,
+    seed: int,
+    *,
+    are_seeds: bool = False,
+) -> FittedMethod:
+    """Fit the method that suits the examples, for a user who names none."""
+
+    def fit(name: str) -> FittedMethod:
+        return FittedMethod.fit(method_spec(name), examples, encoder, false_reject, settings, seed)
+
+    asked = {name.replace("_", "-") for name in split_settings(settings or {})[0]}
+    may_seed = asked <= _setting_names(method_spec(SEEDED_METHOD))
+    if may_seed and (are_seeds or examples.are_seeds):
+        return fit(SEEDED_METHOD)
+    fitted = fit(_DEFAULT_WITH_UNLABELLED if examples.unlabelled else DEFAULT_METHOD)
+    is_small = np.bincount(examples.rows.labels).max() < MANY_EXAMPLES
+    return fit(SEEDED_METHOD) if may_seed and is_small and _is_misled(fitted, examples) else fitted
+
+
+def _is_misled(fitted: FittedMethod, examples: Examples) -> bool:
+    """Whether the examples are so like each other that real texts all look unknown beside them."""
+    if fitted.method.details.get("calibrated") is False:
+        return True
+    traffic = examples.unlabelled[:MOST_UNLABELLED_IN_A_REFIT]
+    return bool(traffic and fitted.predict(traffic).is_unknown.mean() > _ABSURD_REJECTION)
+
+
+def _setting_names(spec: MethodSpec) -> set[str]:
+    return {described["name"] for described in spec.settings.describe()}
 
 
 def _usual_settings(
@@ -96,7 +132,7 @@ def _usual_settings(
         raise BoltError(f"{spec.name} discovers classes, so it goes with `bolt discover -m`.")
     if "decision" not in spec.gives:
         raise BoltError(f"{spec.name} only ranks texts and never decides, so it cannot be fitted.")
-    offered = {described["name"] for described in spec.settings.describe()}
+    offered = _setting_names(spec)
     chosen: dict[str, object] = {}
     if "false-reject" in offered:
         chosen["false-reject"] = DEFAULT_FALSE_REJECT if false_reject is None else false_reject

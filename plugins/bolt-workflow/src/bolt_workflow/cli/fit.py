@@ -9,14 +9,21 @@ from bolt_core.console import print_json_line, print_table, printable
 from bolt_datasets.columns import listed
 from bolt_workflow import fitting
 from bolt_workflow.classifier import Classifier
-from bolt_workflow.fitted import DEFAULT_FALSE_REJECT
+from bolt_workflow.fitted import DEFAULT_FALSE_REJECT, SEEDED_METHOD
 
 _FEW_EXAMPLES = 3
 _CLASSES_NAMED = 5
+_NO_ESTIMATES = """\
+Names and a few examples cannot show how accurate the model is, or how many unknown texts it
+catches, and its confidence only ranks its answers. To measure it, label a random sample of your
+texts and run `bolt evaluate`."""
+_NO_TRAFFIC = """\
+It rejects only texts that are far from every class, whatever --false-reject says. Give a few
+hundred of your texts as --unlabeled: it then gets more accurate, and keeps to that budget."""
 
 
 def fit(
-    file: Annotated[str, Argument(help="Texts with their labels, or - for standard input.")],
+    file: Annotated[str, Argument(help="Texts with labels, or class names; - for standard input.")],
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
     unlabeled: Annotated[
         str | None,
@@ -29,7 +36,10 @@ def fit(
     method: Annotated[
         str | None,
         Option(
-            "--method", "-m", help="Default: ostc-semi with unlabelled rows, or else ostc-fast."
+            "--method",
+            "-m",
+            help="Default: ostc-seeded for names or a few examples a class, "
+            "ostc-semi with unlabelled rows, or else ostc-fast.",
         ),
     ] = None,
     encoder: options.EncoderName = None,
@@ -86,6 +96,8 @@ def fit(
         _print_inputs(classifier, out)
         _print_left_out(classifier.left_out)
         _print_expectations(classifier.expectations)
+        if model.spec.name == SEEDED_METHOD:
+            print_seeded(classifier)
 
 
 def _print_inputs(classifier: Classifier, out: str) -> None:
@@ -112,10 +124,32 @@ def _print_inputs(classifier: Classifier, out: str) -> None:
     elif learned := model.notes["unlabelled_learned"]:
         print(f"It learned from {learned:,} distinct unlabelled texts.")
     sizes = zip(model.classes, model.notes["class_sizes"], strict=True)
-    if small := [name for name, size in sizes if size < _FEW_EXAMPLES]:
-        more = f" and {len(small) - _CLASSES_NAMED} more" if len(small) > _CLASSES_NAMED else ""
-        names = ", ".join(small[:_CLASSES_NAMED])
-        print(printable(f"Under {_FEW_EXAMPLES} examples, so more often rejected: {names}{more}."))
+    small = [name for name, size in sizes if size < _FEW_EXAMPLES]
+    if small and model.spec.name != SEEDED_METHOD:
+        print(printable(f"Under {_FEW_EXAMPLES} examples, so more often rejected: {_some(small)}."))
+
+
+def print_seeded(classifier: Classifier) -> None:
+    """Say what a model made from names or a few examples rests on, and what nobody can tell."""
+    method = classifier.model.method
+    guessed = sorted(zip(method.details["guessed"], classifier.classes, strict=True), reverse=True)
+    print(f"\n{_NO_ESTIMATES}")
+    if method.details["threshold-from"] != "unlabelled":
+        print(_NO_TRAFFIC)
+        return
+    budget = f"{100 * method.settings.false_reject:g}%"
+    print(f"Of texts like the unlabelled ones, it rejects the {budget} least like any class.")
+    if unused := [name for size, name in guessed if not size]:
+        print(printable(f"No unlabelled text went to {_some(unused)}. Describe these better."))
+    total = sum(size for size, _ in guessed)
+    largest = [(name, f"{size / total:.0%}") for size, name in guessed[:_CLASSES_NAMED]]
+    print()
+    print_table(["class", "share"], largest, "Largest classes, by its own guesses")
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _CLASSES_NAMED} more" if len(names) > _CLASSES_NAMED else ""
+    return ", ".join(names[:_CLASSES_NAMED]) + more
 
 
 def _print_left_out(left_out: dict[str, Any]) -> None:

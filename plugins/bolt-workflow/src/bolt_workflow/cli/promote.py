@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_table, printable
+from bolt_workflow.cli.fit import print_seeded
+from bolt_workflow.fitted import SEEDED_METHOD
 from bolt_workflow.promotion import promoting
 
 _WHAT_THE_SCORE_TELLS = """
@@ -18,11 +20,13 @@ real traffic can be far lower. To measure that, label some rows and give them as
 
 def promote(
     folder: Annotated[str, Argument(help="A reviewed folder of `bolt discover`.")],
-    model: Annotated[str, Option(help="The present model, which is left as it is.")],
-    labeled: Annotated[
-        str, Option("--labeled", "--labelled", help="The file that it was fitted on.")
-    ],
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
+    model: Annotated[
+        str | None, Option(help="The present model, if there is one. It is left as it is.")
+    ] = None,
+    labeled: Annotated[
+        str | None, Option("--labeled", "--labelled", help="The labelled rows, if there are any.")
+    ] = None,
     training_out: Annotated[
         str | None, Option(help="The enlarged training file. Default: OUT-training.csv.")
     ] = None,
@@ -34,7 +38,7 @@ def promote(
     unknown_label: options.UnknownLabel = None,
     json: options.Json = False,
 ) -> None:
-    """Fit the next model, with the accepted clusters as classes."""
+    """Fit a first or next model, with the accepted clusters as classes."""
     done = promoting.promote(
         folder,
         model=model,
@@ -76,3 +80,5 @@ def promote(
             )
             if kind == "new" and not test:
                 print(_WHAT_THE_SCORE_TELLS)
+    if done.classifier.model.spec.name == SEEDED_METHOD:
+        print_seeded(done.classifier)

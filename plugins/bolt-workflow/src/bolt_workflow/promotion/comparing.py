@@ -50,32 +50,35 @@ def cross_validated(
     """Refit both models without a fifth of the rows, since the real ones have seen them all.
 
     The labels of `clustered` texts are guesses, so they judge only the classes that `before`
-    lacks, which have no others.
+    lacks, which have no others. Names and seeds judge nothing.
     """
     added = [name for name in after.classes if name not in before.classes]
+    has_old_rows = bool(before.classes) and not before.are_seeds
     rows = after.rows.take(content_order(after.rows.texts))
     label_of = {
         text: label
         for text, label in zip(rows.texts, rows.labels.tolist(), strict=True)
-        if text not in clustered or after.classes[label] in added
+        if after.classes[label] in added or (has_old_rows and text not in clustered)
     }
     texts, labels = list(label_of), np.array(list(label_of.values()), dtype=np.int64)
     # Two rows of each class always stay in training.
     ranks = rank_within(labels)
     folds = np.where(np.bincount(labels)[labels] > 2, (ranks + labels) % _FOLDS, NONE)
     judged: list[str] = []
-    answers: tuple[list[str | None], list[str | None]] = ([], [])
+    earlier: list[str | None] = []
+    later: list[str | None] = []
     with progress("Scoring the classes") as advance:
         for fold in range(_FOLDS):
             held_out = [texts[row] for row in np.flatnonzero(folds == fold)]
             if held_out and len(judged) < _ENOUGH_ROWS:
                 judged += held_out
-                for examples, answered in zip((before, after), answers, strict=True):
-                    answered += _predict_unseen(fitted, examples, held_out)
+                unanswered = [None] * len(held_out)
+                earlier += _predict_unseen(fitted, before, held_out) if has_old_rows else unanswered
+                later += _predict_unseen(fitted, after, held_out)
                 advance(1)
             if judged and fitted.method.trains:
                 break
-    columns: list[Labels] = [[after.classes[label_of[text]] for text in judged], *answers]
+    columns: list[Labels] = [[after.classes[label_of[text]] for text in judged], earlier, later]
     is_given = [text not in clustered for text in judged]
     given = [list(compress(column, is_given)) for column in columns]
     return changes(before.classes, *given) + changes(added, *columns)

@@ -10,21 +10,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bolt_core.atomic import atomic_path
 from bolt_core.digest import checksum
 from bolt_core.errors import BoltError
 from bolt_core.model_folder import MANIFEST, check_replaceable
 from bolt_core.outputs import check_file
 from bolt_core.predictions import NONE
-from bolt_datasets import Batch, TableSource, TextColumn, open_table, table_writer
+from bolt_datasets import Batch, Table, TableSource, TextColumn, open_table, table_writer
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.examples import Examples, labelled_rows, paths_among, read_examples
 from bolt_workflow.figures import Labels
-from bolt_workflow.fitted import DEFAULT_METHOD, FittedMethod, default_method
+from bolt_workflow.fitted import DEFAULT_METHOD, SEEDED_METHOD, FittedMethod, fit_by_default
 from bolt_workflow.fitting import as_classifier
 from bolt_workflow.promotion.comparing import Change, changes, cross_validated, warn_of_weak
 from bolt_workflow.promotion.training_file import TrainingFile
+from bolt_workflow.seeds import FEW_EXAMPLES
 from bolt_workflow.text_columns import open_like
 from bolt_workflow.unlabelled import with_unlabelled
 
@@ -50,8 +53,8 @@ class Promotion:
 def promote(
     folder: str | PathLike[str],
     *,
-    model: str | PathLike[str],
-    labeled: TableSource,
+    model: str | PathLike[str] | None = None,
+    labeled: TableSource | None = None,
     out: str | PathLike[str],
     training_out: str | PathLike[str] | None = None,
     test: TableSource | None = None,
@@ -61,61 +64,127 @@ def promote(
 ) -> Promotion:
     """Add the accepted clusters to `labeled`, and fit `out` as `model` was fitted.
 
+    Without `model` it is fitted as by `fit`, and without `labeled` too, on the clusters alone.
+    A `model` that `promote` made needs no `labeled`, while its training file lies beside it.
     The other rows of the batch serve as unlabelled texts.
     The enlarged rows go to `training_out`: by default, `out` with `-training.csv` appended.
     The two models are compared on `test`, or else by refits without some of the rows.
     """
-    discovery, old = StoredDiscovery.open(folder), Classifier.load(model)
-    target = Path(out).expanduser()
-    kept = [Path(model).expanduser(), discovery.folder]
+    discovery, target = StoredDiscovery.open(folder), Path(out).expanduser()
+    old = None if model is None else Classifier.load(model)
+    kept = [*filter(None, paths_among(model)), discovery.folder]
     check_replaceable(target, kept)
+    if labeled is None:
+        labeled = _implied_rows(model, discovery)
     read: dict[str, Any] = {"label_column": label_column, "labels": "required"}
-    # A model that does not record its columns read no titles, and the next one should.
-    table = (old.open if old.text_columns else open_table)(labeled, text_column=text_column, **read)
-    test_table = None if test is None else open_like(table.text_columns, test, text_column, **read)
-    test_rows = None if test_table is None else labelled_rows(test_table)
+    table = None if labeled is None else _open_labelled(labeled, old, text_column, read)
     training_path = check_file(
-        training_out or f"{target.resolve()}-training.csv",
-        [*kept, target, *paths_among(labeled, test)],
+        training_out or _training_file_of(target), [*kept, target, *paths_among(labeled, test)]
     )
     _check_unedited(training_path, target)
 
-    rows = TrainingFile.enlarge(table, discovery)
-    given = slice(rows.first_added)
-    before = read_examples(rows.texts[given], rows.labels[given], unknown_label=unknown_label)
-    _check_same_data(old, before, table.name)
+    rows, before = _gather(table, discovery, old, unknown_label)
+    is_seeded = before.are_seeds or (old is not None and old.model.spec.name == SEEDED_METHOD)
+    # A list of classes does not have the columns of the texts that the model will be given.
+    columns = table.text_columns if table and not is_seeded else discovery.text_column
+    columns = [columns] if isinstance(columns, str) else columns
+    test_rows = None
+    if test is not None:
+        test_rows = labelled_rows(open_like(columns, test, text_column, **read))
+    after = read_examples(rows.texts, rows.labels, unknown_label=unknown_label)
+    if len(after.classes) < 2:
+        raise BoltError(
+            f"There is only one class, '{after.classes[0]}', and a classifier needs two. "
+            "Accept another cluster."
+        )
+    after = replace(after, text_columns=tuple(columns))
+    after = with_unlabelled(after, (text for _, text in discovery.texts()))
+    # The clusters' rows would set a threshold that no class with only a name could meet.
+    stays_seeded = is_seeded and np.bincount(after.rows.labels).min() < FEW_EXAMPLES
+
     with atomic_path(training_path) as draft:
         with table_writer(draft) as writer:
             writer.write(rows.columns)
-        after = read_examples(rows.texts, rows.labels, unknown_label=unknown_label)
-        after = replace(after, text_columns=tuple(table.text_columns))
-        after = with_unlabelled(after, (text for _, text in discovery.texts()))
-        fitted, new = _fit_like(old, after)
-        clustered = set(compress(rows.texts, rows.is_clustered))
+        fitted, new = _fit_like(old, after, bool(stays_seeded))
+        # With the same traffic on both sides, a change is due to the added rows alone.
+        before = replace(before, unlabelled=after.unlabelled, text_columns=after.text_columns)
         if test_rows is None:
-            # With the same traffic on both sides, a change is due to the added rows alone.
-            before = replace(before, unlabelled=after.unlabelled)
+            clustered = set(compress(rows.texts, rows.is_clustered))
             compared = cross_validated(fitted, before, after, clustered)
         else:
-            answers = [_answers(each, test_rows, text_column) for each in (old, new)]
+            earlier = old or (_fit_like(None, before)[1] if len(before.classes) > 1 else None)
+            answers = [_answers(each, test_rows, text_column) for each in (earlier, new)]
             compared = changes(new.classes, test_rows.labels, *answers)
         written = checksum(draft)
         new = new.made_by("promote", old, written).with_notes(**{_TRAINING_CHECKSUM: written})
         # The user may have edited the file during the fit.
         _check_unedited(training_path, target)
         new.save(target)
-    warn_of_weak([name for name in new.classes if name not in old.classes], compared)
+    known = old.classes if old else before.classes
+    warn_of_weak([name for name in new.classes if name not in known], compared)
     return Promotion(
         new,
         training_path,
         rows.added,
-        [change for change in compared if change.label in old.classes],
-        [change for change in compared if change.label not in old.classes],
+        [change for change in compared if change.label in known],
+        [change for change in compared if change.label not in known],
     )
 
 
-def _fit_like(old: Classifier, examples: Examples) -> tuple[FittedMethod, Classifier]:
+def _training_file_of(model: Path) -> Path:
+    return Path(f"{model.resolve()}-training.csv")
+
+
+def _implied_rows(model: str | PathLike[str] | None, discovery: StoredDiscovery) -> Path | None:
+    """The labelled rows where the user names none: those written with `model`, or none at all."""
+    if model is not None:
+        folder = Path(model).expanduser()
+        if not _was_written_with(_training_file_of(folder), folder):
+            raise BoltError(
+                f"{folder} holds no texts. Give the file it was fitted on as --labeled."
+            )
+        return _training_file_of(folder)
+    if discovery.classes:
+        raise BoltError(
+            f"{discovery.folder} was made with known classes, which the model would lack. "
+            "Give their file as --labeled."
+        )
+    return None
+
+
+def _open_labelled(
+    labeled: TableSource, old: Classifier | None, text_column: TextColumn, read: dict[str, Any]
+) -> Table:
+    # A model that does not record its columns read no titles, and the next one should.
+    opened = old.open if old and old.text_columns else open_table
+    return opened(labeled, text_column=text_column, class_list=True, **read)
+
+
+def _gather(
+    table: Table | None,
+    discovery: StoredDiscovery,
+    old: Classifier | None,
+    unknown_label: str | None,
+) -> tuple[TrainingFile, Examples]:
+    """The rows with the accepted clusters, and the examples that there were without them."""
+    if table is None:
+        return TrainingFile.first(discovery), Examples()
+    rows = TrainingFile.enlarge(table, discovery, unknown_label)
+    given = slice(rows.first_added)
+    before = read_examples(rows.texts[given], rows.labels[given], unknown_label=unknown_label)
+    if old is not None:
+        _check_same_data(old, before, table.name)
+    return rows, before
+
+
+def _fit_like(
+    old: Classifier | None, examples: Examples, are_seeds: bool = False
+) -> tuple[FittedMethod, Classifier]:
     """Fit with the old model's budget, encoder and seed, and what else its user chose."""
+    chosen: dict[str, Any] = {"method": False, "settings": []}
+    if old is None:
+        fitted = fit_by_default(examples, None, None, None, 0, are_seeds=are_seeds)
+        return fitted, as_classifier(fitted, examples).with_notes(chosen_by_user=chosen)
     spec, like = old.model.spec, old.model.method
     settings = like.settings.as_dict()
     # A model that does not say was left at the defaults, if it has the default method.
@@ -128,29 +197,36 @@ def _fit_like(old: Classifier, examples: Examples) -> tuple[FittedMethod, Classi
         kept["false-reject"] = own.false_reject
     if own.min_confidence is not None or own.max_score is not None:
         logger.warning("The threshold for a precision is not kept. Run `bolt evaluate` again.")
-    spec = spec if chosen["method"] else default_method(examples)
-    fitted = FittedMethod.fit(spec, examples, copy(like.encoder), None, kept, like.seed)
+    arguments = examples, copy(like.encoder), None, kept, like.seed
+    if chosen["method"]:
+        fitted = FittedMethod.fit(spec, *arguments)
+    else:
+        fitted = fit_by_default(*arguments, are_seeds=are_seeds)
     return fitted, as_classifier(fitted, examples).with_notes(chosen_by_user=chosen)
 
 
-def _answers(classifier: Classifier, rows: Batch, text_column: TextColumn) -> Labels:
+def _answers(classifier: Classifier | None, rows: Batch, text_column: TextColumn) -> Labels:
     """A model's predictions for rows, of which it reads its own columns."""
+    if classifier is None:
+        return [None] * len(rows)
     texts, names = classifier.open(rows.columns, text_column).read().texts, classifier.classes
     return [None if id_ == NONE else names[id_] for id_ in classifier.decide(texts).label]
 
 
 def _check_unedited(training: Path, model: Path) -> None:
     """Refuse to replace any file but the one that was written with `model`, as it was then."""
-    if not training.exists() or not training.stat().st_size:
-        return
+    if training.exists() and training.stat().st_size and not _was_written_with(training, model):
+        raise BoltError(
+            f"{training} was edited, or was not written with {model}, and its rows would be lost. "
+            "Move it, or name a new file with --training-out."
+        )
+
+
+def _was_written_with(training: Path, model: Path) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError):
         notes = json.loads((model / MANIFEST).read_bytes())["notes"]
-        if notes[_TRAINING_CHECKSUM] == checksum(training):
-            return
-    raise BoltError(
-        f"{training} was edited, or was not written with {model}, and its rows would be lost. "
-        "Move it, or name a new file with --training-out."
-    )
+        return bool(notes[_TRAINING_CHECKSUM] == checksum(training))
+    return False
 
 
 def _check_same_data(old: Classifier, examples: Examples, source: str) -> None:

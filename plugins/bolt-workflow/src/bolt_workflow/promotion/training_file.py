@@ -10,6 +10,7 @@ from bolt_datasets import Table
 from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.placing import placed_rows
 from bolt_workflow.discovery.stored import StoredDiscovery
+from bolt_workflow.seeds import with_names
 
 SOURCE_COLUMN, GIVEN, CLUSTERING = "label_source", "given", "clustering"
 
@@ -26,9 +27,9 @@ class TrainingFile:
     first_added: int
 
     @classmethod
-    def enlarge(cls, table: Table, discovery: StoredDiscovery) -> Self:
+    def enlarge(cls, table: Table, discovery: StoredDiscovery, unknown_label: str | None) -> Self:
         """A text is added once, and never overrules a label that the user gave it."""
-        old = table.read(quiet=True)
+        old = with_names(table.read(quiet=True), table.text_columns[-1], unknown_label)
         labelled = {text for text, label in zip(old.texts, old.labels, strict=True) if label}
         added = {t: label for t, label in _reviewed(discovery).items() if t not in labelled}
         if not added:
@@ -40,6 +41,14 @@ class TrainingFile:
         columns[table.text_columns[-1]][len(old) :] = added
         columns[str(table.label_column)][len(old) :] = added.values()
         return cls(columns, [*old.texts, *added], [*old.labels, *added.values()], len(old))
+
+    @classmethod
+    def first(cls, discovery: StoredDiscovery) -> Self:
+        """The accepted clusters alone."""
+        added = _reviewed(discovery)
+        texts, labels = list(added), list(added.values())
+        columns = {"text": texts, "label": labels, SOURCE_COLUMN: [CLUSTERING] * len(added)}
+        return cls(columns, texts, [*labels], 0)
 
     @property
     def added(self) -> dict[str, int]:
