@@ -222,6 +222,7 @@ ALIASES = "a0: &a0 [text, text]\n" + "".join(
         ("a.yml", "a: [\x07]", "cannot be read as YAML"),
         ("a.yml", "# nothing yet", "has no rows"),
         ("a.yml", "nlu:\n- intent: a\n  examples:\n  - Error: declined", "examples: \\|"),
+        ("a.json", '{"nlu": [{"intent": "a", "examples": 5}]}', "are not texts"),
         ("stories.yml", 'version: "3.1"\nstories:\n- story: a', "no 'nlu' section"),
         ("nlu.md", "## intent:greet\n- hey", "Markdown of Rasa 1"),
     ],

@@ -46,9 +46,11 @@ def _rows(name: str, block: dict[str, Any]) -> Iterator[dict[str, Any]]:
     place = f"'{as_text(intent)}' in {name}"
     if not examples:
         logger.warning("%s has no examples.", place)
-    for example in _lines(place, examples) if isinstance(examples, str) else examples:
+    if isinstance(examples, str):
+        examples = list(_lines(place, examples))
+    for example in examples if isinstance(examples, list) else [examples]:
         fields = example if isinstance(example, dict) else {"text": example or ""}
-        if not isinstance(examples, str | list) or not isinstance(fields.get("text"), str):
+        if not isinstance(fields.get("text"), str):
             raise BoltError(
                 f"The examples of {place} are not texts. "
                 "Write `examples: |`, and below it each text after a dash."
