@@ -48,6 +48,10 @@ def test_one_column_that_may_not_be_names_is_refused(tmp_path, name, content, me
         read_examples(tmp_path / name)
 
 
+def test_a_short_name_is_a_class_too():
+    assert read_examples({"label": ["C++", "R", "401k"]}).rows.texts == ("C++", "R", "401k")
+
+
 def test_an_empty_text_makes_no_class_in_an_ordinary_file(demo):
     texts, labels = zip(*demo.labelled, ("", "Total"), strict=True)
     examples = read_examples(texts, labels)

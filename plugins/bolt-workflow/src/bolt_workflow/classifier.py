@@ -59,12 +59,15 @@ class Classifier:
     def with_notes(self, **notes: Any) -> Self:
         return type(self)(replace(self.model, notes={**self.model.notes, **notes}))
 
-    def made_by(self, command: str, parent: "Classifier", checksum: str | None = None) -> Self:
+    def made_by(
+        self, command: str, parent: "Classifier | None", checksum: str | None = None
+    ) -> Self:
         """The same model, recorded as a new one that `command` has just made from `parent`.
 
         `checksum` is that of its training file, if the command wrote a new one.
         """
-        made = Provenance.now(command, checksum or self.provenance.training_checksum, parent.id)
+        checksum = checksum or self.provenance.training_checksum
+        made = Provenance.now(command, checksum, parent.id if parent else None)
         return type(self)(replace(self.model, id=None)).with_notes(provenance=asdict(made))
 
     def at(self, false_reject: float | None = None, min_confidence: float | None = None) -> Self:

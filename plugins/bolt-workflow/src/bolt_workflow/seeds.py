@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import median
 
 from bolt_datasets import Batch
-from bolt_encoders.class_names import as_words, has_words
+from bolt_encoders.class_names import as_words
 
 #: Below this many examples, a class is too small to be judged by its own rows.
 FEW_EXAMPLES = 5
@@ -52,5 +52,5 @@ def with_names(batch: Batch, column: str, unknown_label: str | None = None) -> B
 
 def _is_name(text: str, label: str, texts_of_class: int) -> bool:
     if not text:
-        return not texts_of_class and has_words(label)
+        return not texts_of_class and not label.isdigit()
     return text == label or (texts_of_class == 1 and " " not in text)
