@@ -51,6 +51,7 @@ def folder(tmp_path_factory):
     with (folder / "splits/test.csv").open("a", encoding="utf-8") as test:
         test.write("Who won the cup?,other\n")
     shutil.copy(folder / "labelled.csv", folder / "tickets.csv")
+    (folder / "classes.csv").write_text("label\nlate_delivery\nrefund\nsign_in_problem\n")
     for name in ("backlog.csv", "week-2.csv"):
         shutil.copy(folder / "inbox.csv", folder / name)
     return folder
