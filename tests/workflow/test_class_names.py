@@ -61,7 +61,8 @@ def test_an_empty_text_makes_no_class_in_an_ordinary_file(demo):
 @pytest.mark.parametrize(
     ("sizes", "names", "expected"),
     [
-        ([4, 4, 9], 0, True),
+        ([4, 4, 7], 0, True),
+        ([4, 4, 8], 0, False),
         ([4, 5, 5], 0, False),
         ([1, 1, 200], 0, False),
         ([50, 50, 50], 1, True),

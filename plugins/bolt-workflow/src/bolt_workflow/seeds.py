@@ -11,7 +11,7 @@ from bolt_encoders.class_names import as_words
 #: Below this many examples, a class is too small to be judged by its own rows.
 FEW_EXAMPLES = 5
 #: A file with a class of this size is a sample, in which rare classes may well be small.
-MANY_EXAMPLES = 10
+MANY_EXAMPLES = 8
 _SHARE_OF_NAMES = 0.25
 
 
