@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from bolt_datasets import open_table
 from bolt_workflow import review
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.promotion.training_file import TrainingFile
@@ -161,8 +160,7 @@ def test_the_count_is_what_promote_adds(reviewing):
     expect(page.locator("#finished code")).to_contain_text(f"bolt promote {do.folder} --model")
 
     do.kill()
-    labelled = open_table({"text": ["pay"], "label": ["billing"]}, labels="required")
-    added = TrainingFile.enlarge(labelled, StoredDiscovery.open(do.folder)).texts[1:]
+    added = TrainingFile.first(StoredDiscovery.open(do.folder)).texts
     assert added == ["a voucher's\n  worth", "gift card", "gift sum", "gift box"]
 
 

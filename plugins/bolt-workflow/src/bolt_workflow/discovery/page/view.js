@@ -113,7 +113,8 @@ function finished() {
   const heading = make("b", {}, "Every cluster is decided. ");
   if (!texts) return [heading, "None is accepted, so there is nothing to promote. Stop the server with Ctrl-C."];
   const advice = `To fit a model with the ${counted(texts, "accepted text")}, stop the server with Ctrl-C and run:`;
-  return [heading, advice, make("code", {}, state.data.next_command)];
+  const aside = state.data.classes.length > 0 && make("small", {}, "Leave out --model if you have none yet.");
+  return [heading, advice, make("code", {}, state.data.next_command), aside];
 }
 
 function title(id) {
