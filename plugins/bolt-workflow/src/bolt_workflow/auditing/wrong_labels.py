@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,14 @@ _LEAST_MARGIN = 0.25
 _MOST_OWN_OUTPUT = 0.05
 
 
+class Suspect(NamedTuple):
+    """A row whose output for the class `likely` is `margin` above that for its own."""
+
+    position: int
+    margin: float
+    likely: int
+
+
 def wrong_labels(corpus: Corpus, encoder: AnyEncoder) -> Iterator[Finding]:
     rows, names = _judged_rows(corpus)
     if len(names) < 2:
@@ -44,12 +53,10 @@ def wrong_labels(corpus: Corpus, encoder: AnyEncoder) -> Iterator[Finding]:
     suspects: dict[int, tuple[float, str]] = {}
     agreed = 0
     for start, outputs in _unseen_outputs([corpus.texts[row] for row in rows], labels, encoder):
-        own = outputs[np.arange(len(outputs)), labels[start : start + len(outputs)]]
-        margins = outputs.max(axis=1) - own
-        agreed += int((margins == 0).sum())
-        for position in np.flatnonzero((margins >= _LEAST_MARGIN) & (own <= _MOST_OWN_OUTPUT)):
-            likely = names[outputs[position].argmax()]
-            suspects[corpus.twins[rows[start + position]]] = (margins[position], likely)
+        own = labels[start : start + len(outputs)]
+        agreed += int((outputs.argmax(axis=1) == own).sum())
+        for position, margin, likely in _suspects(outputs, own):
+            suspects[corpus.twins[rows[start + position]]] = (margin, names[likely])
     found = [row for row in corpus.filled if corpus.twins[row] in suspects and corpus.labels[row]]
     found.sort(key=lambda row: -suspects[corpus.twins[row]][0])
     yield Finding(
@@ -60,6 +67,29 @@ def wrong_labels(corpus: Corpus, encoder: AnyEncoder) -> Iterator[Finding]:
         "of the labels.",
         [corpus.case(row, f"reads like '{suspects[corpus.twins[row]][1]}'") for row in found],
     )
+
+
+def suspects_among(rows: Floats, labels: Ints) -> list[Suspect]:
+    """The suspects among a few thousand unit rows of a `Blend`, likeliest first."""
+    is_sound = np.bincount(labels) >= SMALLEST_SOUND_CLASS
+    if is_sound.sum() < 2:
+        return []
+    judged = np.flatnonzero(is_sound[labels])
+    outputs = _solver(rows[judged], labels[judged]).solve()[1].values
+    found = sorted(_suspects(outputs, labels[judged]), key=lambda suspect: -suspect.margin)
+    return [suspect._replace(position=int(judged[suspect.position])) for suspect in found]
+
+
+def _suspects(outputs: Floats, labels: Ints) -> Iterator[Suspect]:
+    own = outputs[np.arange(len(outputs)), labels]
+    margins = outputs.max(axis=1) - own
+    for position in np.flatnonzero((margins >= _LEAST_MARGIN) & (own <= _MOST_OWN_OUTPUT)):
+        yield Suspect(int(position), float(margins[position]), int(outputs[position].argmax()))
+
+
+def _solver(rows: Floats, labels: Ints) -> KernelRidgeSolver:
+    one_by_one = list(np.arange(len(rows))[:, None])
+    return KernelRidgeSolver(rows, labels, one_by_one, _SHARPNESS, _RIDGE)
 
 
 def _judged_rows(corpus: Corpus) -> tuple[list[int], list[str]]:
@@ -87,8 +117,7 @@ def _unseen_outputs(
     features = featurise(fitted, encoder, preparation)
     centre = unit(features.vectors).mean(axis=0)
     blend = Blend(centre, NgramWeights.fit(features.ngrams), _NGRAM_WEIGHT)
-    rows, one_by_one = blend(features), list(np.arange(len(fitted))[:, None])
-    solver = KernelRidgeSolver(rows, labels[: len(fitted)], one_by_one, _SHARPNESS, _RIDGE)
+    solver = _solver(blend(features), labels[: len(fitted)])
     is_small = len(fitted) <= 2 * _LANDMARKS
     model, outputs = solver.solve() if is_small else solver.solve_with(np.arange(_LANDMARKS))
     yield 0, outputs.values
