@@ -10,6 +10,8 @@ from .evaluation.evaluating import evaluate as evaluate
 from .evaluation.result import Evaluation as Evaluation
 from .exporting import export as export
 from .fitting import fit as fit
+from .labelling.labelling import label as label
+from .labelling.summary import Labels as Labels
 from .predicting import predict as predict
 from .promotion.promoting import Promotion as Promotion
 from .promotion.promoting import promote as promote

@@ -6,6 +6,7 @@ from bolt_core import CommandSpec, hookimpl
 
 _COMMANDS = {
     "audit": "Find duplicates, leaks and wrong labels in a dataset.",
+    "label": "Label the texts that would teach a model most.",
     "fit": "Fit a classifier that can say unknown, from a labelled file.",
     "predict": "Classify texts with a fitted model.",
     "evaluate": "Score a fitted model on labelled rows, and recalibrate it.",

@@ -1,0 +1,1 @@
+"""`bolt label`: asks a person about the texts that would teach a model most."""

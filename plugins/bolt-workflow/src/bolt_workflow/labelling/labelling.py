@@ -1,0 +1,92 @@
+"""`label`: asks about the texts of an inbox that would teach a model most."""
+
+from collections.abc import Callable
+from functools import partial
+from os import PathLike
+
+from bolt_core.building import checked_seed, create_encoder
+from bolt_core.encoder import AnyEncoder
+from bolt_core.errors import BoltError
+from bolt_datasets import Table, TableSource, TextColumn, detect_language, open_table
+from bolt_workflow.examples import Examples, paths_among, read_examples
+from bolt_workflow.labelling.session import Session
+from bolt_workflow.labelling.sheet import NONE_OF_THESE, Entry, Sheet, fitting_a_cell, text_key
+from bolt_workflow.labelling.space import TextSpace
+from bolt_workflow.labelling.summary import Labels
+from bolt_workflow.unlabelled import with_unlabelled
+from bolt_workflow.web import require_extra
+
+
+def label(
+    inbox: TableSource,
+    *,
+    out: str | PathLike[str],
+    labeled: TableSource | None = None,
+    table: int | None = None,
+    encoder: str | AnyEncoder | None = None,
+    text_column: TextColumn = None,
+    labeled_text_column: TextColumn = None,
+    label_column: str | None = None,
+    unknown_label: str | None = None,
+    seed: int = 0,
+    port: int = 0,
+    on_ready: Callable[[str], object] = print,
+) -> Labels:
+    """Ask about texts on a local page until interrupted, and keep the answers in the file `out`.
+
+    That file also gets the rows of `labeled`. If it exists, the work goes on from there.
+    `on_ready` is given the page's secret address. With `table`, no page is served, and the file
+    gets that many questions as rows without a label.
+    """
+    if table is None:
+        require_extra("label")
+    elif table < 1:
+        raise BoltError(f"--table must be at least 1, not {table}.")
+    if labeled is None and (labeled_text_column or label_column or unknown_label):
+        raise BoltError("The options for labels describe the --labeled file. Give that too.")
+    sheet = Sheet(out, paths_among(inbox, labeled))
+    messages = open_table(inbox, text_column=text_column)
+    given = Examples()
+    if labeled is not None:
+        read = partial(read_examples, label_column=label_column, unknown_label=unknown_label)
+        try:
+            given = read(labeled, text_column=labeled_text_column or text_column)
+        except BoltError:
+            # A list of class names, say, has none of the inbox's columns.
+            if labeled_text_column or not text_column or not isinstance(labeled, str | PathLike):
+                raise
+            given = read(labeled)
+    session = open_session(messages, given, sheet, encoder, checked_seed(seed))
+    summary = partial(Labels.of, sheet, messages, is_named=bool(text_column))
+    if table is None:
+        from bolt_workflow.labelling.routes import serve_session
+
+        serve_session(session, summary, port, on_ready)
+    else:
+        session.add_questions(table)
+    return summary()
+
+
+def open_session(
+    inbox: Table, given: Examples, sheet: Sheet, encoder: str | AnyEncoder | None, seed: int
+) -> Session:
+    """Read the inbox, and add to the sheet the given rows that it lacks."""
+    read = (fitting_a_cell(text) for batch in inbox.batches() for text in batch.texts)
+    sample = with_unlabelled(Examples(), read).unlabelled
+    if not (texts := list({text_key(text): text for text in sample}.values())):
+        raise BoltError(f"{inbox.name} has no row with a text.")
+    if encoder is None or isinstance(encoder, str):
+        encoder = create_encoder(encoder or "auto", language=detect_language(texts))
+    space = TextSpace(texts, encoder)
+
+    sheet.refresh()
+    sheet.has_titles |= not sheet.entries and len(inbox.text_columns) > 1
+    labels = [given.classes[id_] for id_ in given.rows.labels] + [NONE_OF_THESE] * len(
+        given.unknown
+    )
+    pairs = zip(given.rows.texts + given.unknown, labels, strict=True)
+    entries = [Entry(fitting_a_cell(text), label, reason="given") for text, label in pairs]
+    present = {entry.key for entry in sheet.entries}
+    if missing := [entry for entry in entries if entry.key not in present]:
+        sheet.save(missing + sheet.entries)
+    return Session(space, sheet, seed)

@@ -1,0 +1,104 @@
+"""An inbox that is being labelled: the next question, the answers, and how to take them back."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from bolt_core.errors import BoltError
+from bolt_datasets import look_alike_labels
+from bolt_datasets.cells import tidy
+from bolt_workflow.labelling.choosing import Chooser
+from bolt_workflow.labelling.learner import Learner
+from bolt_workflow.labelling.sheet import NONE_OF_THESE, Entry, Sheet
+from bolt_workflow.labelling.space import TextSpace
+
+_MOST_UNDONE = 100
+
+
+class Step(NamedTuple):
+    """A question, the label that it got, and the entries of the sheet before that."""
+
+    question: Entry
+    label: str
+    before: list[Entry]
+
+
+class Session:
+    """`entries` has one entry for each text of the sheet, and `belief` is learned from them."""
+
+    def __init__(self, space: TextSpace, sheet: Sheet, seed: int) -> None:
+        self.space, self.sheet = space, sheet
+        self._learner, self._chooser = Learner(space), Chooser(space, seed)
+        self.history: deque[Step] = deque(maxlen=_MOST_UNDONE)
+        self._learn()
+
+    def refresh(self) -> None:
+        """Take in what another program has written to the file."""
+        if self.sheet.refresh():
+            self.history.clear()
+            self._learn()
+
+    def question(self) -> Entry | None:
+        """A row of the file that waits for an answer, or else the best text to ask about."""
+        for entry in self.entries:
+            if not entry.label and entry.status != "skipped":
+                return replace(entry, suggestion=next(iter(self.ranking(entry)), ""))
+        return next(self._new_questions(), None)
+
+    def ranking(self, entry: Entry) -> list[str]:
+        return self._chooser.ranking(entry.text, self.belief)
+
+    def add_questions(self, count: int) -> list[Entry]:
+        """Add rows without a label to the file, to be answered in a spreadsheet."""
+        questions = list(islice(self._new_questions(), count))
+        self._save(self.sheet.entries + questions)
+        return questions
+
+    def answer(self, question: Entry, label: str | None) -> None:
+        """Save the label of a question or of a suspect. None skips a question."""
+        before = self.sheet.entries
+        copies = [entry for entry in self.entries if entry.key == question.key]
+        if question.label != (copies[0].label if copies else ""):
+            raise BoltError("This text has been answered elsewhere. Reload the page.")
+        if question.label:
+            name, status = self._spelled(label or question.label), "checked"
+        else:
+            name, status = ("", "skipped") if label is None else (self._spelled(label), "")
+        self._save(
+            [
+                replace(entry, label=name, suggestion=question.suggestion, status=status)
+                if entry.key == question.key
+                else entry
+                for entry in (before if copies else [*before, question])
+            ]
+        )
+        self.history.append(Step(question, name, before))
+
+    def undo(self) -> Entry:
+        """Take back the last answer, and give its question."""
+        if not self.history:
+            raise BoltError("There is no answer to take back.")
+        self._save(self.history[-1].before)
+        return self.history.pop().question
+
+    def _new_questions(self) -> Iterator[Entry]:
+        return self._chooser.questions(self.entries, self.belief)
+
+    def _spelled(self, label: str) -> str:
+        """The class's usual spelling, so that a slip of the hand makes no new class."""
+        if not (label := tidy(label)):
+            raise BoltError("A class needs a name.")
+        names = dict.fromkeys([NONE_OF_THESE, *(entry.label for entry in self.entries)])
+        if label in names:
+            return label
+        return next((g[0] for g in look_alike_labels([*names, label]) if label in g), label)
+
+    def _save(self, entries: list[Entry]) -> None:
+        self.sheet.save(entries)
+        self._learn()
+
+    def _learn(self) -> None:
+        self.entries = self.sheet.distinct()
+        self.belief = self._learner.learn(self.entries)
