@@ -7,6 +7,7 @@ import unicodedata
 _PLAIN = str.maketrans(
     "\xa0\u202f\u2018\u2019\u201c\u201d\u2013\u2014", "  ''\"\"--", "\0\u200b\ufeff"
 )
+_NESTED = (list, tuple, dict)
 
 
 def is_missing(value: object) -> bool:
@@ -16,9 +17,10 @@ def is_missing(value: object) -> bool:
 def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, list | tuple | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return "" if is_missing(value) else str(value)
+    if is_missing(value):
+        return ""
+    is_nested = isinstance(value, _NESTED)
+    return json.dumps(value, ensure_ascii=False, default=str) if is_nested else str(value)
 
 
 def whole_as_int(value: object) -> object:

@@ -10,8 +10,8 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from operator import ne
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 from bolt_core.console import printable
@@ -31,21 +31,22 @@ class DelimitedRows:
         self._is_terminal = stream.isatty()
         self._has_header = False
         self._guarded = 0
+        self._lines: list[str] = []
+        target = SimpleNamespace(write=self._lines.append)
         # Only with CRLF as its line end does the csv module quote a cell that holds a bare CR.
-        self._writer = csv.writer(self, delimiter=delimiter, lineterminator="\r\n")
-        self._quoting_writer = csv.writer(self, self._writer.dialect, quoting=csv.QUOTE_ALL)
+        self._writer = csv.writer(target, delimiter=delimiter, lineterminator="\r\n")
+        self._quoting_writer = csv.writer(target, self._writer.dialect, quoting=csv.QUOTE_ALL)
 
     def __call__(self, columns: Columns) -> None:
         if not self._has_header:
-            self._write_rows([columns])
+            self._add_rows([[name] for name in columns])
             self._has_header = True
-        self._write_rows(zip(*columns.values(), strict=True))
+        self._add_rows(columns.values())
+        text = "".join([f"{line[:-2]}\n" for line in self._lines])
+        self._lines.clear()
+        self.is_ascii &= text.isascii()
+        self._stream.write(printable(text) if self._is_terminal else text)
         self._stream.flush()
-
-    def write(self, row: str) -> None:
-        self.is_ascii &= row.isascii()
-        line = row.removesuffix("\r\n") + "\n"
-        self._stream.write(printable(line) if self._is_terminal else line)
 
     def note_guarded_cells(self, name: object) -> None:
         if self._guarded:
@@ -56,15 +57,22 @@ class DelimitedRows:
                 "1 cell has" if self._guarded == 1 else f"{self._guarded:,} cells have",
             )
 
-    def _write_rows(self, rows: Iterable[Iterable[Any]]) -> None:
-        is_tsv = self._writer.dialect.delimiter == "\t"
+    def _add_rows(self, columns: Iterable[list[Any]]) -> None:
+        rows = zip(*map(self._cells, columns), strict=True)
+        if self._writer.dialect.delimiter != "\t":
+            self._writer.writerows(rows)
+            return
         for row in rows:
-            texts = list(map(as_text, row))
-            cells = list(map(guard_formula, texts))
-            self._guarded += sum(map(ne, cells, texts))
             # Quoted alone, a cell with tabs and line breaks could pass for rows with stray quotes.
-            has_tab = is_tsv and "\t" in "".join(cells)
-            (self._quoting_writer if has_tab else self._writer).writerow(cells)
+            (self._quoting_writer if "\t" in "".join(row) else self._writer).writerow(row)
+
+    def _cells(self, column: list[Any]) -> list[str]:
+        texts = list(map(as_text, column))
+        guarded = {text: cell for text in set(texts) if (cell := guard_formula(text)) != text}
+        if not guarded:
+            return texts
+        self._guarded += sum(map(guarded.__contains__, texts))
+        return list(map(guarded.get, texts, texts))
 
 
 def standard_output() -> DelimitedRows:

@@ -70,4 +70,6 @@ def table_writer(
 
 def _plain(values: Any) -> list[Any]:
     """Python's own types in place of NumPy's."""
+    if not any(hasattr(kind, "tolist") for kind in set(map(type, values))):
+        return list(values)
     return [value.tolist() if hasattr(value, "tolist") else value for value in values]

@@ -53,15 +53,18 @@ class Preparation:
         return cls(boilerplate, windows, 4_000)
 
     def __call__(self, texts: Sequence[str]) -> list[str]:
-        return [prepared.text for prepared in self.explain(texts)]
+        if self.boilerplate is None:
+            return list(texts)
+        cuts = self.boilerplate.cut([_message(text)[0] for text in texts])
+        return [_without_shouting(rest) for rest, _ in cuts]
 
     def explain(self, texts: Sequence[str]) -> Iterator[Prepared]:
         if self.boilerplate is None:
             yield from map(Prepared, texts)
             return
         messages = [_message(text) for text in texts]
-        cuts = self.boilerplate.cut([message.text for message in messages])
-        for (_, had_markup, had_quoted_reply, _), (rest, cut) in zip(messages, cuts, strict=True):
+        cuts = self.boilerplate.cut([message for message, _, _ in messages])
+        for (_, had_markup, had_quoted_reply), (rest, cut) in zip(messages, cuts, strict=True):
             yield Prepared(_without_shouting(rest), had_markup, had_quoted_reply, cut)
 
 
@@ -69,25 +72,29 @@ def _sampled(texts: list[str]) -> Iterator[tuple[str, str]]:
     """Some of the texts, whatever their order, each with its message."""
     characters = 0
     for row in content_order(texts)[:_MOST_SAMPLED]:
-        message = _message(texts[row]).text
+        message = _message(texts[row])[0]
         yield texts[row], message
         if (characters := characters + len(message)) > _MOST_SAMPLED_CHARACTERS:
             return
 
 
-def _message(text: str) -> Prepared:
+def _message(text: str) -> tuple[str, bool, bool]:
+    """The writer's own words, and whether markup and a quoted reply were cut from them."""
     text = text[:_MOST_CHARACTERS_OF_MARKUP]
     plain = without_markup(text)
     start = plain[:_MOST_CHARACTERS]
     own = without_quoted_replies(start)
-    return Prepared(own, plain != text, own != start)
+    return own, plain != text, own != start
 
 
 def _without_shouting(text: str) -> str:
     """Lines that are mostly capitals in lower case, since a cased encoder hardly knows them."""
+    # Most texts have no capital past their first few letters, and counting is slow.
+    if text[_LONGEST_ACRONYM:].islower():
+        return text
+    return "\n".join([line.lower() if _is_shouted(line) else line for line in text.split("\n")])
 
-    def is_shouted(line: str) -> bool:
-        capitals = sum(map(str.isupper, line))
-        return capitals > _LONGEST_ACRONYM and 2 * capitals > sum(map(str.isalpha, line))
 
-    return "\n".join(line.lower() if is_shouted(line) else line for line in text.split("\n"))
+def _is_shouted(line: str) -> bool:
+    capitals = sum(map(str.isupper, line))
+    return capitals > _LONGEST_ACRONYM and 2 * capitals > sum(map(str.isalpha, line))

@@ -1,8 +1,10 @@
 """Shingles: hashes of a few words in a row, by which a recurring passage is recognised."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Self
 from zlib import crc32
 
@@ -41,8 +43,9 @@ class Shingles:
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
         pieces = [_WORD.split(text) for text in texts]
-        ids: dict[str, int] = {}
-        words = [ids.setdefault(word, len(ids)) for each in pieces for word in each[1::2]]
+        ids: dict[str, int] = defaultdict(count().__next__)
+        every = chain.from_iterable([each[1::2] for each in pieces])
+        words = np.fromiter(map(ids.__getitem__, every), dtype=np.int64)
         plain = [b"0" if _DIGIT.search(word) else word.casefold().encode() for word in ids]
         counts = np.array([len(each) // 2 for each in pieces], dtype=np.int64)
         rows, firsts = np.repeat(np.arange(len(texts)), counts), np.append(0, counts.cumsum())
