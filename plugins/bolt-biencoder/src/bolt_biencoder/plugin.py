@@ -160,11 +160,6 @@ def register_encoders() -> Iterator[EncoderSpec]:
         target="bolt_biencoder.encoders:UseStandIn",
         settings=TransformerSettings,
     )
-    yield EncoderSpec(
-        name="none",
-        summary="For a method that reads the words themselves.",
-        target="bolt_biencoder.encoders:NoEncoder",
-    )
 
 
 @hookimpl

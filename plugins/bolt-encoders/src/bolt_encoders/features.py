@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from bolt_core.arrays import Floats, Ints
 from bolt_core.encoder import AnyEncoder, S
-from bolt_core.method import AnyMethod, FeatureMethod
+from bolt_core.method import AnyMethod, FeatureMethod, Method
 from bolt_core.predictions import P
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.neighbours import row_blocks
@@ -86,7 +86,14 @@ def _warn_of_english(name: str) -> None:
     )
 
 
-class TextFeatureMethod(FeatureMethod[S, P, Features]):
+class PreparingMethod(Method[S, P]):
+    """A method that prepares texts before it reads them."""
+
+    #: A model that was saved without one reads its texts as they come.
+    preparation_: Preparation = Preparation()
+
+
+class TextFeatureMethod(FeatureMethod[S, P, Features], PreparingMethod[S, P]):
     """A method that works on `Features`.
 
     Whatever else features come to need is learned in `learn_features`, as an annotated attribute
@@ -94,9 +101,6 @@ class TextFeatureMethod(FeatureMethod[S, P, Features]):
     """
 
     feature_type = Features
-
-    #: A model that was saved without one reads its texts as they come.
-    preparation_: Preparation = Preparation()
 
     def learn_features(self, texts: Sequence[str], labels: Ints) -> None:
         reading = self.settings if isinstance(self.settings, ReadingSettings) else ReadingSettings()
@@ -107,5 +111,5 @@ class TextFeatureMethod(FeatureMethod[S, P, Features]):
 
 
 def preparation_of(method: AnyMethod) -> Preparation:
-    """How a fitted method prepares texts. One that has no `Features` takes them as they come."""
-    return method.preparation_ if isinstance(method, TextFeatureMethod) else Preparation()
+    """How a fitted method prepares texts. Other methods take them as they come."""
+    return method.preparation_ if isinstance(method, PreparingMethod) else Preparation()

@@ -51,6 +51,11 @@ def register_encoders() -> Iterator[EncoderSpec]:
         target="bolt_encoders.training.word_vectors:WordEncoder",
         settings=WordSettings,
     )
+    yield EncoderSpec(
+        name="none",
+        summary="For a method that reads the words themselves.",
+        target="bolt_encoders.no_encoder:NoEncoder",
+    )
 
 
 @hookimpl

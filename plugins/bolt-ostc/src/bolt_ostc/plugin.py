@@ -54,6 +54,14 @@ def register_methods() -> Iterator[MethodSpec]:
         target="bolt_ostc.tuned:OstcTuned",
         settings=TunedSettings,
     )
+    yield MethodSpec(
+        name="ostc-student",
+        task="ostc",
+        summary="A student of ostc-semi that runs no encoder. `bolt distill` takes any teacher.",
+        target="bolt_ostc.student:OstcStudent",
+        settings=SemiSettings,
+        access=frozenset({Access.UNLABELLED}),
+    )
     yield from PUBLISHED
 
 

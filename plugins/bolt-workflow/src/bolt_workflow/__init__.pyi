@@ -4,6 +4,7 @@ from .classifier import Classifier as Classifier
 from .discovery.clusters import Cluster as Cluster
 from .discovery.discovering import discover as discover
 from .discovery.folder import Discovery as Discovery
+from .distilling import distill as distill
 from .estimators import ClassDiscoverer as ClassDiscoverer
 from .estimators import OpenSetClassifier as OpenSetClassifier
 from .evaluation.evaluating import evaluate as evaluate

@@ -1,15 +1,18 @@
 """A fitted open-set classifier that speaks in the user's own labels."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
 
+from bolt_core.arrays import Flags
 from bolt_core.calibration import Calibration
 from bolt_core.errors import BoltError
 from bolt_core.method import CalibratedMethod
@@ -22,6 +25,8 @@ from bolt_workflow.nonsense import says_nothing
 from bolt_workflow.provenance import Provenance
 from bolt_workflow.rejection import UNLIKE, UNREADABLE, Thresholds, rounded
 from bolt_workflow.text_columns import open_like
+
+STUDENT_METHOD = "ostc-student"
 
 logger = logging.getLogger("bolt")
 
@@ -111,6 +116,21 @@ class Classifier:
         return Thresholds(**self.model.notes.get("thresholds", {}))
 
     @property
+    def budget(self) -> Calibration | None:
+        """The method's calibration, if it has one, at the model's rate of false rejection."""
+        calibration, rate = self._calibration, self.thresholds.false_reject
+        return calibration if calibration is None or rate is None else calibration.at(rate)
+
+    @property
+    def is_student(self) -> bool:
+        return self._name == STUDENT_METHOD
+
+    @property
+    def distillation(self) -> dict[str, Any]:
+        """What `bolt distill` printed: the fields of `Distillation`. Other models have none."""
+        return dict(self.model.notes.get("distillation", {}))
+
+    @property
     def text_columns(self) -> list[str]:
         """The columns that it was fitted on, or none if the model does not record them."""
         return list(self.model.notes.get("text_columns", []))
@@ -158,9 +178,11 @@ class Classifier:
         self, texts: Sequence[str], answer: OpenSetPrediction, thresholds: Thresholds
     ) -> tuple[OpenSetPrediction, list[str | None]]:
         """The method's `answer` under `thresholds`, and the reason for each rejection."""
+        return thresholds.apply(answer, self.is_unreadable(texts), self._calibration)
+
+    def is_unreadable(self, texts: Sequence[str]) -> Flags:
         prepared = preparation_of(self.model.method)(texts)
-        is_unreadable = says_nothing(prepared, self.model.notes["nonsense"]["needs_letters"])
-        return thresholds.apply(answer, is_unreadable, self._calibration)
+        return says_nothing(prepared, self.model.notes["nonsense"]["needs_letters"])
 
     def columns(
         self,
@@ -231,3 +253,22 @@ class Classifier:
     @property
     def _no_confidence(self) -> str:
         return f"This {self._name} model has no confidence. A new `bolt fit` without -m gives one."
+
+
+ModelLike = Classifier | str | PathLike[str]
+
+
+def as_model(model: ModelLike) -> Classifier:
+    return model if isinstance(model, Classifier) else Classifier.load(model)
+
+
+@contextmanager
+def reopened(model: ModelLike, preferred_settings: Mapping[str, object]) -> Iterator[Classifier]:
+    """A new copy of the model, whose encoder takes those of the settings that it has."""
+    with TemporaryDirectory() as scratch:
+        if isinstance(model, Classifier):
+            folder, spec = Path(scratch, "model"), model.model.spec
+            save_model(model.model, folder)
+            yield Classifier(load_model(folder, spec=spec, preferred_settings=preferred_settings))
+        else:
+            yield Classifier.load(model, preferred_settings=preferred_settings)

@@ -4,12 +4,12 @@ import logging
 import sys
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from bolt_core.atomic import atomic_path
 from bolt_core.errors import BoltError
-from bolt_core.model_folder import check_replaceable, save_model
-from bolt_workflow.classifier import Classifier
+from bolt_core.model_folder import check_replaceable
+from bolt_core.registry import installed
+from bolt_workflow.classifier import Classifier, ModelLike, reopened
 from bolt_workflow.examples import paths_among
 
 # It runs on any machine, and writes nothing there.
@@ -19,18 +19,15 @@ _PROBES = ["Where is my order?", "今天北京的天气怎么样？", "The commi
 logger = logging.getLogger("bolt")
 
 
-def export(model: Classifier | str | PathLike[str], out: str | PathLike[str]) -> Classifier:
+def export(model: ModelLike, out: str | PathLike[str]) -> Classifier:
     """Write the model to `out` with its encoder, so that it needs no download and no cache.
 
     The folder appears only if it answers some trial texts exactly as `model` does on a CPU.
     """
     target = Path(out).expanduser()
     check_replaceable(target, paths_among(model))
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "model") if isinstance(model, Classifier) else model
-        if isinstance(model, Classifier):
-            save_model(model.model, Path(folder))
-        source = Classifier.load(folder, preferred_settings=_PORTABLE)
+    with reopened(model, _PORTABLE) as source:
+        installed().method(source.model.spec.name)  # No other method could be loaded again.
         # Predicting prepares the encoder's files, of which `bundle` then keeps those it used.
         expected = _answers(source)
         source.model.method.encoder.bundle()

@@ -13,6 +13,7 @@ _COMMANDS = {
     "discover": "Find the new classes in unlabelled text.",
     "review": "Accept, rename, merge or ignore new classes, on a local page.",
     "promote": "Fit the next model, with the accepted classes.",
+    "distill": "Make a much faster student of a model, from unlabelled text.",
     "export": "Copy a model with its encoder, so that it runs offline.",
     "serve": "Serve a fitted model over HTTP.",
 }

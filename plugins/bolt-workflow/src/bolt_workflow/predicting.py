@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypedDict, Unpack, overload
 
+from bolt_core.errors import BoltError
 from bolt_core.progress import progress
 from bolt_datasets import Table, TableSource, TextColumn, add_columns, table_writer
-from bolt_workflow.classifier import Classifier
+from bolt_workflow.classifier import Classifier, ModelLike, as_model
 from bolt_workflow.examples import paths_among
 from bolt_workflow.records import as_records
-
-ModelLike = Classifier | str | PathLike[str]
+from bolt_workflow.referring import DEFAULT_DOUBTFUL, Referral
 
 # An explanation takes dozens of predictions, and the progress bar should still move.
 _ROWS_A_BATCH, _EXPLAINED_ROWS_A_BATCH = 4096, 128
@@ -35,6 +35,8 @@ class Options(TypedDict, total=False):
     explain: bool
     labeled: TableSource | None
     label_column: str | None
+    teacher: ModelLike | None
+    doubtful: float | None
 
 
 @overload
@@ -57,7 +59,8 @@ def predict(
     With `out`, rows stream to that file. Otherwise they come back as a list of dicts, or as a
     data frame if `data` is a pandas one. `false_reject` and `min_confidence` move the model's
     thresholds, `top_k` adds the next classes, `explain` the words that decided, and `labeled`
-    the nearest of those labelled rows as well.
+    the nearest of those labelled rows as well. A student passes the share `doubtful` of the
+    rows, 0.1 unless given, to its `teacher`, and adds `answered_by`.
     """
     classifier = as_model(model)
     if out is None and isinstance(data, list | tuple) and not data:
@@ -85,19 +88,24 @@ def predicted_batches(
     explain: bool = False,
     labeled: TableSource | None = None,
     label_column: str | None = None,
+    teacher: ModelLike | None = None,
+    doubtful: float | None = None,
 ) -> Iterator[dict[str, list[Any]]]:
     """The table's columns and ours, a batch of rows at a time."""
     classifier = classifier.at(false_reject, min_confidence)
+    answerer: Classifier | Referral = classifier
+    if teacher is not None:
+        share = DEFAULT_DOUBTFUL if doubtful is None else doubtful
+        answerer = Referral(classifier, as_model(teacher).at(false_reject, min_confidence), share)
+    elif doubtful is not None:
+        raise BoltError("--doubtful is the share of rows to pass to a teacher. Add --teacher.")
     examples = None
     if labeled is not None:
         like = classifier.with_notes(text_columns=classifier.text_columns or table.text_columns)
         examples, explain = like.index(labeled, label_column=label_column), True
     with progress("Predicting") as advance:
         for batch in table.batches(_EXPLAINED_ROWS_A_BATCH if explain else _ROWS_A_BATCH):
-            added = classifier.columns(batch.texts, top_k, explain=explain, examples=examples)
+            added = answerer.columns(batch.texts, top_k, explain=explain)
+            added |= examples.columns(batch.texts) if examples else {}
             yield add_columns(batch.columns, added)
             advance(len(batch))
-
-
-def as_model(model: ModelLike) -> Classifier:
-    return model if isinstance(model, Classifier) else Classifier.load(model)

@@ -35,6 +35,12 @@ def predict(
     top_k: answering.TopK = 1,
     explain: answering.Explain = False,
     labeled: answering.Examples = None,
+    teacher: Annotated[
+        str | None, Option(help="A student's teacher, which then answers its doubtful rows.")
+    ] = None,
+    doubtful: Annotated[
+        float | None, Option(help="The share of rows for --teacher. Default: 0.1.")
+    ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     json: options.Json = False,
@@ -54,6 +60,8 @@ def predict(
         "explain": explain,
         "labeled": labeled,
         "label_column": label_column,
+        "teacher": teacher,
+        "doubtful": doubtful,
     }
     if json and out in (None, "-"):
         classifier = Classifier.load(model)

@@ -28,13 +28,12 @@ from bolt_datasets import (
     look_alike_labels,
     table_writer,
 )
-from bolt_workflow.classifier import Classifier
+from bolt_workflow.classifier import Classifier, ModelLike, as_model
 from bolt_workflow.evaluation.coverage import Curve, doubt
 from bolt_workflow.evaluation.page import page
 from bolt_workflow.evaluation.performance import Answers, Performance, measure
 from bolt_workflow.evaluation.result import Evaluation, Target
 from bolt_workflow.examples import labelled_rows, paths_among
-from bolt_workflow.predicting import ModelLike, as_model
 
 Destination = str | PathLike[str] | None
 

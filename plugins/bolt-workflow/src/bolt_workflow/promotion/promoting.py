@@ -72,6 +72,8 @@ def promote(
     """
     discovery, target = StoredDiscovery.open(folder), Path(out).expanduser()
     old = None if model is None else Classifier.load(model)
+    if old is not None and old.is_student:
+        raise BoltError(f"{model} is a student. Promote its teacher, and distill the new model.")
     kept = [*filter(None, paths_among(model)), discovery.folder]
     check_replaceable(target, kept)
     if labeled is None:

@@ -1,0 +1,122 @@
+"""`ostc-student`: a teacher's answers, learned by regressions that run no encoder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from bolt_core.arrays import Flags, Floats, Ints
+from bolt_core.calibration import Calibration
+from bolt_core.digest import content_order
+from bolt_core.method import AnyMethod, CalibratedMethod
+from bolt_core.predictions import OpenSetPrediction
+from bolt_core.training_set import TrainingSet
+from bolt_encoders.features import PreparingMethod, preparation_of
+from bolt_encoders.student import Estimates, Student
+from bolt_encoders.vectors import unit
+from bolt_ostc.confidence import Confidence
+from bolt_ostc.lesson import Lesson
+from bolt_ostc.options import SemiSettings
+from bolt_ostc.ridge_classifier import Scores
+from bolt_ostc.semi import OstcSemi
+
+# A name or a slip of the hand leaves a tenth of a text unseen, and should count for little.
+_UNSEEN_POWER = 2
+_PERCENTILES = np.linspace(0, 1, 101)
+
+
+class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMethod[SemiSettings]):
+    """Learns a teacher's classes, and its support: how far its score is below `highest_score_`.
+
+    Terms that it never saw take their share of the support away.
+    """
+
+    trains = False
+
+    student_: Student
+    highest_score_: float
+    confidence_: Confidence
+    #: The usual distance of its score from the teacher's, and the percentiles of its doubt.
+    score_error_: float
+    doubts_: Floats
+
+    def fit(self, data: TrainingSet) -> None:
+        teacher = OstcSemi(self.settings, self.encoder, self.seed)
+        teacher.fit(data)
+        distinct = list(set(data.texts))
+        texts = [distinct[row] for row in content_order(distinct)[: self.settings.most_rows]]
+        self.learn(teacher, Lesson.of(teacher, texts), data.n_known, teacher.calibration_)
+
+    def learn(
+        self, teacher: AnyMethod, lesson: Lesson, n_known: int, budget: Calibration | None
+    ) -> None:
+        """Learn a lesson. Without the teacher's `budget`, reject as many of its texts as it did."""
+        self.preparation_ = preparation_of(teacher)
+        taught, chances = lesson.scores, lesson.chances(n_known)
+        self.highest_score_ = float(taught.max() + taught.std() / 2)
+        classes = (chances + lesson.choices(n_known)) / 2
+        # One column alone would count as much as all of the vectors.
+        decisions = np.c_[_scaled(lesson.class_scores(n_known)), _scaled(taught[:, None]) / 4]
+        self.student_, left_out = Student.fit(
+            self.preparation_(lesson.texts),
+            np.c_[self.highest_score_ - taught, classes],
+            [lesson.vectors, decisions],
+            self.seed,
+        )
+        scores = self._scores(left_out)
+        known = lesson.like_known(budget)
+        self._calibrate(scores, known, budget, lesson.answer.is_unknown)
+        # The teacher's chances are calibrated, so a class drawn by them stands in for a label.
+        draws = np.random.default_rng(self.seed).random((len(known), 1))
+        truth = (chances[known].cumsum(axis=1)[:, :-1] < draws).sum(axis=1)
+        self.confidence_ = Confidence.fit(scores.take(known), truth, np.zeros(n_known, np.float32))
+        self.score_error_ = max(float(np.std(scores.unknown - taught)), 1e-6)
+        doubts = self._doubt(
+            scores.unknown, self.confidence_(scores)[2], self.calibration_.threshold
+        )
+        self.doubts_ = np.quantile(doubts, _PERCENTILES)
+
+    def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
+        return self._answer(self._scores(self.student_(self.preparation_(texts))))
+
+    def embed_texts(self, texts: Sequence[str]) -> Floats:
+        return unit(self.student_.reader(self.preparation_(texts)).outputs)
+
+    def is_doubtful(
+        self, score: Floats, confidence: Floats, threshold: float, share: float
+    ) -> Flags:
+        """Whether each answer is among the `share` of usual texts that it is least sure of."""
+        least = np.interp(1 - share, _PERCENTILES, self.doubts_) if share < 1 else -1
+        return (self._doubt(score, confidence, threshold) > least) & (share > 0)
+
+    def _doubt(self, score: Floats, confidence: Floats, threshold: float) -> Floats:
+        """Roughly, the chance that the teacher would decide otherwise."""
+        accepts = ndtr((threshold - score.astype(float)) / self.score_error_)
+        doubt: Floats = np.where(score > threshold, accepts, 1 - accepts * confidence)
+        return doubt
+
+    def _calibrate(
+        self, scores: Scores, known: Ints, budget: Calibration | None, is_rejected: Flags
+    ) -> None:
+        if budget is not None and budget.fixed_threshold is None:
+            self.calibration_ = Calibration(scores.unknown[known], budget.false_reject)
+        else:
+            threshold = float(np.quantile(scores.unknown, 1 - is_rejected.mean()))
+            self.calibration_ = Calibration(scores.unknown[known], 0, threshold)
+
+    def _scores(self, estimates: Estimates) -> Scores:
+        support = estimates.outputs[:, 0]
+        support = support - support.clip(min=0) * estimates.unseen**_UNSEEN_POWER
+        return Scores(self.highest_score_ - support, estimates.outputs[:, 1:], support)
+
+    def _answer(self, scores: Scores) -> OpenSetPrediction:
+        ranking, probabilities, confidence = self.confidence_(scores)
+        answer = self.decide(scores.unknown, ranking)
+        return replace(answer, probabilities=probabilities, confidence=confidence)
+
+
+def _scaled(view: Floats) -> Floats:
+    centred = view - view.mean(axis=0)
+    scaled: Floats = centred / max(np.linalg.norm(centred), 1e-12)
+    return scaled
