@@ -85,6 +85,14 @@ def test_edits_in_a_spreadsheet_are_kept_while_it_runs(start, saved, out):
     assert not [text for text in saved("text") if text[0] in "=@"]
 
 
+def test_a_header_that_was_tidied_is_still_ours(start, saved, out):
+    out.write_text("Label,Text,Chosen as,My note\nbill,pay a bill,random,fine\n")
+    session = start(["pay a bill", "my parcel"])
+    session.answer(session.question(), "parcel")
+    rows = [("pay a bill", "bill", "fine"), ("my parcel", "parcel", "")]
+    assert saved("text", "label", "My note") == rows
+
+
 def test_a_file_that_cannot_be_read_is_not_written_over(start, out):
     session = start(INBOX)
     session.answer(session.question(), "a")

@@ -7,10 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+from bolt_core.atomic import real_path
 from bolt_core.errors import BoltError
 from bolt_core.outputs import check_file
 from bolt_datasets import open_table, table_writer
 from bolt_datasets.cells import tidy
+from bolt_datasets.columns import distinct_names
 from bolt_encoders.preparing.markup import without_markup
 
 NONE_OF_THESE = "none of these"
@@ -99,7 +101,7 @@ class Sheet:
             with table_writer(self.path, quiet=True) as writer:
                 writer.write({name: [row.get(name, "") for row in rows] for name in names})
         else:
-            self.path.unlink(missing_ok=True)
+            real_path(self.path).unlink(missing_ok=True)
         self.entries, self._stamp = entries, self._stamp_now()
 
     def _cells(self, entry: Entry) -> dict[str, Any]:
@@ -111,18 +113,19 @@ class Sheet:
         return {**(entry.cells or text), **answer}
 
     def _read(self) -> None:
-        advice = "Choose another name. To learn from its labels, give it as --labeled."
+        advice = "choose another name. To learn from its labels, give it as --labeled."
         try:
             table = open_table(self.path, labels="required")
         except BoltError as error:
-            raise BoltError(f"{error}\nIf `bolt label` did not write it: {advice}") from None
-        if not {"text", "label", "chosen_as"} <= set(table.columns):
-            raise BoltError(f"`bolt label` did not write {self.path}, so it stays. {advice}")
+            raise BoltError(f"{error} If `bolt label` did not write it, {advice}") from None
+        columns = distinct_names([_own_spelling(name) for name in table.columns])
+        if not {"text", "label", "chosen_as"} <= set(columns):
+            raise BoltError(f"`bolt label` did not write {self.path}, so {advice}")
         batch = table.read()
-        self._columns, self.has_titles = table.columns, "title" in table.text_columns
+        self._columns, self.has_titles = columns, "title" in columns
         self.entries = []
         for text, *values in zip(batch.texts, *batch.columns.values(), strict=True):
-            cells = dict(zip(table.columns, values, strict=True))
+            cells = dict(zip(columns, values, strict=True))
             answer = {name: tidy(cells.get(column)) for name, column in _COLUMNS.items()}
             if answer["label"].casefold() == NONE_OF_THESE:
                 answer["label"] = NONE_OF_THESE
@@ -132,3 +135,9 @@ class Sheet:
         """What changes with the file's content, or nothing for a missing or empty file."""
         stat = self.path.stat() if self.path.exists() else None
         return (stat.st_ino, stat.st_size, stat.st_mtime_ns) if stat and stat.st_size else ()
+
+
+def _own_spelling(column: str) -> str:
+    """`Chosen as` is still the column `chosen_as`. The user's own columns keep their names."""
+    name = "_".join(column.casefold().split())
+    return name if name in ("title", "text", *_COLUMNS.values()) else column
