@@ -128,6 +128,13 @@ class Student:
         return Estimates(outputs, unseen)
 
 
+def normalised(view: Floats) -> Floats:
+    """Rows less their mean, scaled so that all of their squares add up to 1."""
+    centred = view - view.mean(axis=0)
+    scaled: Floats = centred / max(np.linalg.norm(centred), 1e-12)
+    return scaled
+
+
 def _counts(texts: Sequence[str]) -> list[csr_array]:
     return [ngram_counts(texts, _CHARACTERS_OF_NGRAMS), _word_counts(texts)]
 
@@ -168,8 +175,7 @@ def _relative_error(outputs: Floats, targets: Floats) -> float:
 
 def _components(views: Sequence[Floats]) -> Floats:
     """The leading principal components of several views of the same rows, which weigh alike."""
-    centred = [view - view.mean(axis=0) for view in views]
-    joined = np.hstack([view / max(np.linalg.norm(view), 1e-12) for view in centred])
+    joined = np.hstack([normalised(view) for view in views])
     axes = np.linalg.eigh(joined.T @ joined)[1][:, -_WIDTH:]
     components: Floats = joined @ (axes * len(joined) ** 0.5)
     return components

@@ -13,7 +13,7 @@ from bolt_core.method import AnyMethod, CalibratedMethod
 from bolt_core.predictions import OpenSetPrediction
 from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import PreparingMethod, preparation_of
-from bolt_encoders.student import Estimates, Student
+from bolt_encoders.student import Estimates, Student, normalised
 from bolt_encoders.vectors import unit
 from bolt_ostc.confidence import Confidence
 from bolt_ostc.lesson import Lesson
@@ -21,21 +21,24 @@ from bolt_ostc.options import SemiSettings
 from bolt_ostc.ridge_classifier import Scores
 from bolt_ostc.semi import OstcSemi
 
-# A name or a slip of the hand leaves a tenth of a text unseen, and should count for little.
-_UNSEEN_POWER = 2
+# Names and slips are usual in some traffic, and a strong push would reject texts for them.
+_UNSEEN_POWERS, _CORRELATION_SPARED = (1, 1.5, 2, 3, 4, 6), 0.005
 _PERCENTILES = np.linspace(0, 1, 101)
 
 
 class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMethod[SemiSettings]):
-    """Learns a teacher's classes, and its support: how far its score is below `highest_score_`.
+    """Learns a teacher's classes, and how far its score is below `unknown_score_`.
 
-    Terms that it never saw take their share of the support away.
+    So a text that is like none that it learned gets that score, of a mildly unknown text. The
+    share of its unseen terms, raised to `unseen_power_`, then pushes it towards `highest_score_`.
     """
 
     trains = False
 
     student_: Student
+    unknown_score_: float
     highest_score_: float
+    unseen_power_: float
     confidence_: Confidence
     #: The usual distance of its score from the teacher's, and the percentiles of its doubt.
     score_error_: float
@@ -53,20 +56,25 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
     ) -> None:
         """Learn a lesson. Without the teacher's `budget`, reject as many of its texts as it did."""
         self.preparation_ = preparation_of(teacher)
-        taught, chances = lesson.scores, lesson.chances(n_known)
-        self.highest_score_ = float(taught.max() + taught.std() / 2)
+        chances, is_rejected = lesson.chances(n_known), lesson.answer.is_unknown
+        # With a step at the threshold, it learns the decision as well as the score.
+        taught = lesson.scores + lesson.scores.std() * is_rejected
+        self.highest_score_ = float(taught.max() + (taught.std() or 1) / 2)
+        rejected = np.append(taught[is_rejected], self.highest_score_)
+        self.unknown_score_ = float(np.quantile(rejected, 0.25))
         classes = (chances + lesson.choices(n_known)) / 2
         # One column alone would count as much as all of the vectors.
-        decisions = np.c_[_scaled(lesson.class_scores(n_known)), _scaled(taught[:, None]) / 4]
+        decisions = np.c_[normalised(lesson.class_scores(n_known)), normalised(taught[:, None]) / 4]
         self.student_, left_out = Student.fit(
             self.preparation_(lesson.texts),
-            np.c_[self.highest_score_ - taught, classes],
+            np.c_[self.unknown_score_ - taught, classes],
             [lesson.vectors, decisions],
             self.seed,
         )
-        scores = self._scores(left_out)
+        self.unseen_power_ = self._strongest_push(left_out, taught)
+        scores = self._scores(left_out, self.unseen_power_)
         known = lesson.like_known(budget)
-        self._calibrate(scores, known, budget, lesson.answer.is_unknown)
+        self._calibrate(scores, known, budget, is_rejected)
         # The teacher's chances are calibrated, so a class drawn by them stands in for a label.
         draws = np.random.default_rng(self.seed).random((len(known), 1))
         truth = (chances[known].cumsum(axis=1)[:, :-1] < draws).sum(axis=1)
@@ -78,7 +86,8 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
         self.doubts_ = np.quantile(doubts, _PERCENTILES)
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
-        return self._answer(self._scores(self.student_(self.preparation_(texts))))
+        estimates = self.student_(self.preparation_(texts))
+        return self._answer(self._scores(estimates, self.unseen_power_))
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         return unit(self.student_.reader(self.preparation_(texts)).outputs)
@@ -105,18 +114,18 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
             threshold = float(np.quantile(scores.unknown, 1 - is_rejected.mean()))
             self.calibration_ = Calibration(scores.unknown[known], 0, threshold)
 
-    def _scores(self, estimates: Estimates) -> Scores:
-        support = estimates.outputs[:, 0]
-        support = support - support.clip(min=0) * estimates.unseen**_UNSEEN_POWER
+    def _strongest_push(self, left_out: Estimates, taught: Floats) -> float:
+        """The lowest power under which the scores follow the teacher's about as well as any."""
+        tried = [self._scores(left_out, power).unknown for power in _UNSEEN_POWERS]
+        fits = np.array([normalised(each) @ normalised(taught) for each in tried])
+        return _UNSEEN_POWERS[np.argmax(fits >= fits.max() - _CORRELATION_SPARED)]
+
+    def _scores(self, estimates: Estimates, power: float) -> Scores:
+        support = estimates.outputs[:, 0] + (self.highest_score_ - self.unknown_score_)
+        support -= support.clip(min=0) * estimates.unseen**power
         return Scores(self.highest_score_ - support, estimates.outputs[:, 1:], support)
 
     def _answer(self, scores: Scores) -> OpenSetPrediction:
         ranking, probabilities, confidence = self.confidence_(scores)
         answer = self.decide(scores.unknown, ranking)
         return replace(answer, probabilities=probabilities, confidence=confidence)
-
-
-def _scaled(view: Floats) -> Floats:
-    centred = view - view.mean(axis=0)
-    scaled: Floats = centred / max(np.linalg.norm(centred), 1e-12)
-    return scaled
