@@ -5,6 +5,8 @@ let lastChange;
 
 function update(changes) {
   Object.assign(state, changes);
+  // A half gives way to its whole once they are joined.
+  state.chosen = lineage(state.chosen).findLast((id) => state.verdicts[id]);
   render();
 }
 
@@ -75,8 +77,6 @@ async function send(path, body, place) {
   const answer = await save(path, body);
   if (answer) update({ verdicts: answer.verdicts });
   else if (state.chosen !== place.chosen) visit(place);
-  // A spreadsheet may have joined the half that was open.
-  if (!state.verdicts[state.chosen]) visit({ chosen: lineage(state.chosen).findLast((id) => state.verdicts[id]) });
   return answer;
 }
 

@@ -171,7 +171,7 @@ function textItem(row) {
   return make("li", properties,
     longText(row.text + (rest ?? ""), row.is_cut && rest === undefined, () => showRest(row)),
     make("div", {},
-      make("small", {}, dotted(row.count > 1 && `×${row.count}`, row.kind, row.mark === "remove" && "removed")),
+      make("small", {}, dotted(row.count > 1 && `×${row.count}`, !state.search && row.kind, row.mark === "remove" && "removed")),
       viewed() === undefined && button(`in ${nameOf(row.cluster)}`, () => visitText(row), { className: "link place", title: nameOf(row.cluster) }),
       offer && button(offer.words, () => mark(row), { className: "mark", title: offer.words })));
 }
