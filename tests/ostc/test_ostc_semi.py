@@ -7,8 +7,8 @@ from bolt_core.building import method_spec
 from bolt_encoders.features import Features
 from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.ngrams import ngram_counts
-from bolt_ostc.pseudo_labels import Signs
-from bolt_ostc.trust import Trust
+from bolt_encoders.pseudo_labels import Signs
+from bolt_encoders.trust import Trust
 
 KNOWN, NEW, OFF_TOPIC, WIDTH = 4, 4, 5, 48
 LETTERS = np.array(list("abcdefghijklmnopqrstuvwxyz"))
@@ -59,7 +59,7 @@ def test_trust_by_hand():
     # Of four unlabelled rows two are sure, and both are scarcer than the sure labelled rows.
     doubt = np.array([0, 1, 2, 3, 0, 0, 9, 9.0])
     unknown = np.array([0, 0, 0.2, 0.2, 0.3, 0.3, 0.3, 0.3])
-    trust = Trust.of(Signs(doubt, np.arange(8.0), unknown, np.zeros(8, int)), np.ones(8), 4)
+    trust = Trust.of(Signs(doubt, np.arange(8.0), unknown, np.ones((8, 1))), np.ones(8), 4)
     assert (trust.evidence, trust.shift) == pytest.approx((0.2 / (0.1 * 0.5**0.5), 1))
     assert [Trust(*each).share for each in [(9, 1), (9, 0.15), (1, 0), (-1, 0)]] == pytest.approx(
         [0, 0.5, 0.5, 0]

@@ -103,6 +103,10 @@ class OstcMethod(Method[S, OpenSetPrediction]):
 class GcdMethod(Method[S, ClusterPrediction]):
     """A method that sorts texts into clusters, of which some stand for known classes."""
 
+    def expected_shares(self) -> dict[int, float]:
+        """For each new cluster that it tested, the share of its rows that known classes explain."""
+        return {}
+
     def recluster(self, texts: Sequence[str]) -> ClusterPrediction:
         """Cluster `texts` afresh and together, for `--transductive`."""
         raise BoltError("This method cannot re-cluster the test set. Leave out --transductive.")

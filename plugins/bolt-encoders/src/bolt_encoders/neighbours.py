@@ -38,14 +38,19 @@ def nearest_others(rows: Floats, k: int) -> tuple[Ints, Floats]:
     return positions[~is_self].reshape(shape), similarities[~is_self].reshape(shape)
 
 
+def neighbour_graph(rows: Floats, neighbours: int) -> csr_array:
+    """Symmetric links from each row to its nearest others. A mutual link weighs 2."""
+    linked = nearest_others(rows, neighbours)[0]
+    starts = np.arange(len(rows) + 1) * linked.shape[1]
+    links = csr_array((np.ones(linked.size, np.float32), linked.ravel(), starts), (len(rows),) * 2)
+    return links + links.T
+
+
 def neighbour_walk(rows: Floats, neighbours: int) -> csr_array:
     """The step probabilities of a random walk on the rows' symmetric neighbour graph."""
     if neighbours < 1:
         return eye_array(len(rows), dtype=np.float32, format="csr")
-    linked = nearest_others(rows, neighbours)[0]
-    starts = np.arange(len(rows) + 1) * linked.shape[1]
-    links = csr_array((np.ones(linked.size, np.float32), linked.ravel(), starts), (len(rows),) * 2)
-    links = links + links.T
+    links = neighbour_graph(rows, neighbours)
     return diags_array(1 / links.sum(axis=1)) @ links
 
 

@@ -47,20 +47,19 @@ class CentroidMethod(GcdMethod[S]):
             clusters, np.where(matched == NONE, NONE, self.known_[matched])[clusters]
         )
 
-    def given_count(self, data: TrainingSet, rows: int) -> int | None:
-        """The class count that the method was told, checked against the rows that it has."""
-        count = data.class_count
-        if rows < max(count or 0, 2):
-            raise BoltError(f"{rows} distinct texts are too few to form {count or 'any'} clusters.")
-        if count is not None and count < data.n_known:
-            raise BoltError(
-                f"There are {data.n_known} known classes, so {count} in all is too few."
-            )
-        return count
-
     def name_centres(self, vectors: Floats, labels: Ints, n_known: int) -> None:
         """Set `known_` by pairing the known classes' means with `centres_`."""
         self.known_ = match_centres(self.centres_, class_means(vectors, labels, n_known))
+
+
+def given_count(data: TrainingSet, rows: int) -> int | None:
+    """The class count that a method was told, checked against the rows that it has."""
+    count = data.class_count
+    if rows < max(count or 0, 2):
+        raise BoltError(f"{rows} distinct texts are too few to form {count or 'any'} clusters.")
+    if count is not None and count < data.n_known:
+        raise BoltError(f"There are {data.n_known} known classes, so {count} in all is too few.")
+    return count
 
 
 def kmeans(rows: Floats, count: int, seed: int, restarts: int) -> tuple[Floats, Ints]:

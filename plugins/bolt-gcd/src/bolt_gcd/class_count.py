@@ -6,9 +6,10 @@ import numpy as np
 
 from bolt_core.arrays import Floats, Ints
 from bolt_core.predictions import NONE, ClusterPrediction, Outcome
+from bolt_encoders.neighbours import neighbour_walk
 from bolt_encoders.vectors import unit
 from bolt_gcd.metrics import accuracy
-from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
+from bolt_gcd.smoothing import neighbour_count, smooth
 from bolt_gcd.ward import agglomerate, small_groups
 
 _ROWS_A_GROUP = 15

@@ -9,14 +9,14 @@ from bolt_core.predictions import NONE, ClusterPrediction
 from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import Features, TextFeatureMethod
 from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver
-from bolt_encoders.neighbours import nearest
+from bolt_encoders.neighbours import nearest, neighbour_walk
 from bolt_encoders.vectors import class_by_class, class_means, rank_within, unit
 from bolt_encoders.whitening import within_class_whitening
 from bolt_gcd.balancing import balanced_kmeans
-from bolt_gcd.centroid_method import CentroidMethod
+from bolt_gcd.centroid_method import CentroidMethod, given_count
 from bolt_gcd.class_count import estimate_class_count
 from bolt_gcd.options import FastSettings
-from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
+from bolt_gcd.smoothing import neighbour_count, smooth
 from bolt_gcd.space import Space
 from bolt_gcd.ward import agglomerate, small_groups
 
@@ -56,7 +56,7 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
         self, data: TrainingSet, features: Features, labels: Ints, rng: np.random.Generator
     ) -> int:
         """Learn from the rows that `pool` chose, and give the class count."""
-        count = self.cluster(features, labels, self.given_count(data, len(features)), rng)
+        count = self.cluster(features, labels, given_count(data, len(features)), rng)
         if data.class_count is None:
             if count > (most := data.most_classes or count):
                 count = self.cluster(features, labels, most, np.random.default_rng(self.seed))
@@ -142,17 +142,22 @@ def pool(data: TrainingSet, most: int, rng: np.random.Generator) -> tuple[Ints, 
     They are the labelled rows and the distinct unlabelled texts, thinned alike if too many.
     """
     labels = np.concatenate([data.labelled.labels, np.full(len(data.unlabelled), NONE)])
-    labelled = np.flatnonzero(labels != NONE)
-    distinct = {text: row for row, text in enumerate(data.unlabelled, start=len(labelled))}
-    unlabelled = np.array(list(distinct.values()), dtype=np.int64)
-    share = most / (len(labelled) + len(unlabelled) or 1)
+    distinct = {text: row for row, text in enumerate(data.unlabelled, start=len(data.labelled))}
+    rows = np.array([*range(len(data.labelled)), *distinct.values()], dtype=np.int64)
+    rows = rows[thinned(labels[rows], most, rng)]
+    return rows, labels[rows]
+
+
+def thinned(labels: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """The positions of about `most` rows: the labelled ones, then those whose label is `NONE`."""
+    labelled, unlabelled = np.flatnonzero(labels != NONE), np.flatnonzero(labels == NONE)
+    share = most / (len(labels) or 1)
     if share < 1:
         labelled = rng.permutation(labelled)
         quotas = np.maximum(share * np.bincount(labels[labelled], minlength=1), 20)
         labelled = labelled[rank_within(labels[labelled]) < quotas[labels[labelled]]]
         unlabelled = rng.permutation(unlabelled)[: int(share * len(unlabelled))]
-    rows = np.concatenate([labelled, unlabelled])
-    return rows, labels[rows]
+    return np.concatenate([labelled, unlabelled])
 
 
 def _ward_start(rows: Floats, labels: Ints, count: int, rng: np.random.Generator) -> Ints:

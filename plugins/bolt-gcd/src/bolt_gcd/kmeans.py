@@ -7,7 +7,7 @@ from bolt_core.predictions import NONE, ClusterPrediction
 from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import Features, TextFeatureMethod
 from bolt_encoders.vectors import unit
-from bolt_gcd.centroid_method import CentroidMethod, kmeans
+from bolt_gcd.centroid_method import CentroidMethod, given_count, kmeans
 from bolt_gcd.class_count import count_from_features
 from bolt_gcd.options import KMeansSettings
 
@@ -19,7 +19,7 @@ class PlainKMeans(
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:
         labelled, rows = data.labelled, self.embed_features(features)
-        count = self.given_count(data, len(set(features.texts)))
+        count = given_count(data, len(set(features.texts)))
         if count is None:
             labels = np.concatenate([labelled.labels, np.full(len(data.unlabelled), NONE)])
             count = count_from_features(rows, labels, self.seed, data.most_classes)

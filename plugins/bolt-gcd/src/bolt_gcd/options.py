@@ -27,6 +27,19 @@ class FastSettings(ReadingSettings):
 
 
 @dataclass(frozen=True)
+class OpenSettings(ReadingSettings):
+    wording: float = setting(0.4, "Weight of character n-grams.", at_least=0, below=1)
+    grain: float = setting(
+        1.0, "Higher values give more and smaller clusters.", above=0, at_most=100
+    )
+    seeds: bool = setting(False, "The labelled texts are names or descriptions, and not a sample.")
+    landmarks: int = setting(
+        1536, "Rows that the regression is built on.", at_least=16, at_most=16384
+    )
+    most_rows: int = setting(24_000, "Beyond this many rows, learn from a sample.", at_least=100)
+
+
+@dataclass(frozen=True)
 class TunedSettings(TopTuningSettings, FastSettings):
     tuned_share: float = tuned_share_setting(0.45)
     learning_rate: float = rate_setting(3e-4)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bolt_core import MethodSpec, MetricSpec, PresetSpec, hookimpl
-from bolt_gcd.options import FastSettings, KMeansSettings, TunedSettings
+from bolt_gcd.options import FastSettings, KMeansSettings, OpenSettings, TunedSettings
 from bolt_gcd.published.specs import ACCESS, PUBLISHED
 
 _METRICS = {
@@ -29,6 +29,14 @@ def register_methods() -> Iterator[MethodSpec]:
         settings=FastSettings,
         access=ACCESS,
         default=True,
+    )
+    yield MethodSpec(
+        name="gcd-open",
+        task="gcd",
+        summary="Finds the new classes that there is evidence for. `bolt discover` runs it.",
+        target="bolt_gcd.open:GcdOpen",
+        settings=OpenSettings,
+        access=ACCESS,
     )
     yield MethodSpec(
         name="gcd-tuned",

@@ -11,7 +11,7 @@ from bolt_core.building import create_encoder
 from bolt_core.predictions import NONE, ClusterPrediction
 from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import Features
-from bolt_encoders.neighbours import nearest_others
+from bolt_encoders.neighbours import nearest_others, neighbour_walk
 from bolt_encoders.training.losses import contrastive
 from bolt_encoders.training.sampling import shuffled
 from bolt_encoders.training.tensors import on_device
@@ -23,7 +23,7 @@ from bolt_encoders.transformer.encoder import TransformerEncoder
 from bolt_gcd.fast import GcdFast
 from bolt_gcd.options import TunedSettings
 from bolt_gcd.published.contrast import random_neighbours
-from bolt_gcd.smoothing import neighbour_count, neighbour_walk, smooth
+from bolt_gcd.smoothing import neighbour_count, smooth
 
 _TEMPERATURE, _WEIGHT_OF_LABELS, _DROPPED_TOKENS = 0.07, 2.0, 0.15
 _SCALE = 10.0

@@ -7,13 +7,14 @@ import numpy as np
 
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.features import Features
+from bolt_encoders.fold_ridge import FoldRidge
+from bolt_encoders.pseudo_labels import PseudoLabeller
 from bolt_encoders.text_ridge import TextKernel, TextRidge
+from bolt_encoders.trust import Trust
 from bolt_encoders.vectors import unit
-from bolt_ostc.pseudo_labels import PseudoLabeller
-from bolt_ostc.trust import Trust
 
 _FOLDS = 10
-_SHARPNESS = 2.0
+_SHARPNESS, _RIDGE = 2.0, 1.2
 
 
 class Learned(NamedTuple):
@@ -45,7 +46,7 @@ def learn_from_traffic(
     chosen = chosen[: landmarks if count > 1.5 * landmarks else count]
     basis = kernel.basis(chosen)
 
-    labeller = PseudoLabeller.of(basis.coordinates, labels)
+    labeller = PseudoLabeller.of(FoldRidge.of(basis.coordinates, _RIDGE), labels)
     coefficients, signs = labeller.learn(np.zeros(0, dtype=np.int64))
     trust = Trust.of(signs, np.array([len(text) for text in features.texts], float), len(labels))
     weights = basis.landmark_weights(coefficients)

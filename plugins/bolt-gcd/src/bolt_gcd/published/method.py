@@ -15,7 +15,7 @@ from bolt_encoders.training.tensors import Weights, as_weights, assign, device_f
 from bolt_encoders.training.trainer import training
 from bolt_encoders.training.transformer import TrainableTransformer
 from bolt_encoders.training.tuned import TunedEncoder, TunesEncoder, Tuning, as_transformer
-from bolt_gcd.centroid_method import CentroidMethod
+from bolt_gcd.centroid_method import CentroidMethod, given_count
 from bolt_gcd.published.corruption import Corruption
 from bolt_gcd.published.discovery import Discovery
 from bolt_gcd.published.features import ClassHead, Feature
@@ -59,7 +59,7 @@ class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
                 "This method pre-trains on labelled rows, so it needs two known classes. "
                 "Give labels, or use gcd-fast, which needs none."
             )
-        given_count = self.given_count(data, len({*data.train.texts, *data.unlabelled}))
+        count = given_count(data, len({*data.train.texts, *data.unlabelled}))
         source = as_transformer(self.encoder).source
         self.feature_ = self.feature.suited_to(source)
         # No other run would ask for this transformer's vectors, so they are not cached.
@@ -69,7 +69,7 @@ class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
         pretrained = pretrain(start, self._recipe(), data, self.seed)
 
         inputs = (type(self), self.settings, data.train, data.dev, data.unlabelled)
-        with training(start, self.seed, *inputs, given_count, data.most_classes) as trainer:
+        with training(start, self.seed, *inputs, count, data.most_classes) as trainer:
             transformer = TrainableTransformer(
                 start.with_weights(pretrained.transformer_), self.trained_blocks
             )
@@ -87,7 +87,7 @@ class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
                 transformer=transformer,
                 network=nn.Sequential(transformer, layer).eval(),
                 classifier=classifier.eval(),
-                given_count=given_count,
+                given_count=count,
                 restarts=self.settings.restarts,
             )
             projection = self.projection(self.width_, run.count).to(trainer.device).eval()
@@ -102,7 +102,7 @@ class PretrainedMethod(CentroidMethod[S], TunesEncoder[S, ClusterPrediction]):
         self.centres_ = centres.astype(np.float64)
         self.known_ = np.where(np.arange(run.count) < data.n_known, np.arange(run.count), NONE)
         self.details["training"] = {"pre-training": pretrained.report_, **trainer.report}
-        if given_count is None:
+        if count is None:
             self.details["estimated-classes"] = run.count
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:

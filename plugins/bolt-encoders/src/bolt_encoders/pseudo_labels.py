@@ -15,7 +15,7 @@ from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.vectors import balancing_weights
 
 _ROUNDS = 4
-_RIDGE_ON_LABELS, _RIDGE_ON_ALL = 0.3, 1.2
+_RIDGE_ON_LABELS = 0.3
 _TEMPERATURE = 0.08
 # A text this many deviations above the labelled rows is as likely unknown as known.
 _EVEN_ODDS, _STEEPNESS = 1.5, 2.0
@@ -34,13 +34,14 @@ class Signs:
     """What is known of each row before any guess is evened out. Labelled rows come first.
 
     `doubt` is how little the classes support a row, `scarcity` how few labelled rows lie around
-    it, and `unknown` the first guess from both. No row's own label counts.
+    it, and `unknown` the first guess from both. `outputs` are the classifier's, a column a class.
+    No row's own label counts.
     """
 
     doubt: Floats
     scarcity: Floats
     unknown: Floats
-    likeliest: Ints
+    outputs: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +54,11 @@ class PseudoLabeller:
     smoother: FoldRidge
 
     @classmethod
-    def of(cls, rows: Floats, labels: Ints) -> Self:
+    def of(cls, smoother: FoldRidge, labels: Ints) -> Self:
         # Rows and targets scaled by the roots of their weights make every class weigh the same.
         roots = np.sqrt(balancing_weights(labels))[:, None]
-        classifier = FoldRidge.of(rows[: len(labels)] * roots, _RIDGE_ON_LABELS)
-        return cls(labels, roots, classifier, FoldRidge.of(rows, _RIDGE_ON_ALL))
+        classifier = FoldRidge.of(smoother.rows[: len(labels)] * roots, _RIDGE_ON_LABELS)
+        return cls(labels, roots, classifier, smoother)
 
     def learn(self, fold: Ints) -> tuple[Floats, Signs]:
         """Coefficients for each class and for unknown, learned without the labelled rows `fold`."""
@@ -94,7 +95,7 @@ class PseudoLabeller:
         scarcity = standard(smoothed(surplus - classes @ (usual / (own.sum(0) + _ROWS_OF_PRIOR))))
 
         unknown = guesses(doubt + scarcity)
-        signs = Signs(doubt, raw_scarcity, unknown, outputs.argmax(axis=1))
+        signs = Signs(doubt, raw_scarcity, unknown, outputs)
         against = min(_WEIGHT_OF_LABELLED * is_unlabelled.sum() / labelled, _MOST_WEIGHT)
         weights = np.where(is_unlabelled, 1, -against)
         for _ in range(_ROUNDS):

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from bolt_core.arrays import Floats
-from bolt_ostc.pseudo_labels import Signs
+from bolt_encoders.pseudo_labels import Signs
 
 _EVIDENCE_FOR_FULL_TRUST = 2.0
 _SHIFT_WITH_FULL_TRUST, _SHIFT_WITH_NO_TRUST = 0.1, 0.2
@@ -34,7 +34,7 @@ class Trust:
         own, others = signs.unknown[:labelled], signs.unknown[labelled:]
         error = np.sqrt(own.var() * (1 / len(own) + 1 / len(others))) + 1e-9
         # Some classes are wordier than others, so a text's length is set against its class's.
-        logs, classes = np.log1p(lengths), signs.likeliest
+        logs, classes = np.log1p(lengths), signs.outputs.argmax(axis=1)
         logs -= np.bincount(classes, logs)[classes] / np.bincount(classes)[classes]
         shifts = (
             _lead(signs.scarcity, signs.doubt, labelled, _SURE_FOR_SCARCITY),
@@ -43,10 +43,14 @@ class Trust:
         return cls(float((others.mean() - own.mean()) / error), max(shifts))
 
     @property
+    def alike(self) -> float:
+        """How far the labelled rows pass for a sample of the traffic, from 0 to 1."""
+        return float(np.interp(self.shift, (_SHIFT_WITH_FULL_TRUST, _SHIFT_WITH_NO_TRUST), (1, 0)))
+
+    @property
     def share(self) -> float:
         """From 0 for none to 1 for full trust."""
-        alike = np.interp(self.shift, (_SHIFT_WITH_FULL_TRUST, _SHIFT_WITH_NO_TRUST), (1, 0))
-        return float(alike * np.clip(self.evidence / _EVIDENCE_FOR_FULL_TRUST, 0, 1))
+        return float(self.alike * np.clip(self.evidence / _EVIDENCE_FOR_FULL_TRUST, 0, 1))
 
 
 def _lead(values: Floats, doubt: Floats, labelled: int, sure: float) -> float:
