@@ -30,7 +30,8 @@ def test_the_joined_text_is_stored_and_promoted(tmp_path, sheet, labelled):
     topics = [Topic(2, "gifts", True, False, 3, 1.0, [])]
     found = Discovery([gifts], np.full(3, 2), CLASSES, {"previous": None}, topics, [], table)
     found.save(tmp_path / "found")
-    assert list(StoredDiscovery.open(tmp_path / "found").texts()) == [(2, text) for text in GIFTS]
+    placed = StoredDiscovery.open(tmp_path / "found").placed()
+    assert [each[:2] for each in placed] == [(2, text) for text in GIFTS]
 
     sheet.decide(tmp_path / "found", (2, "accept", "gifts", "", ""))
     fit(labelled, out=tmp_path / "old", encoder="tfidf", false_reject=0.2, turns=0)

@@ -1,12 +1,10 @@
 import random
 from collections import Counter
 
-import numpy as np
 import pytest
 
-from bolt_core import NONE, BoltError, load_dataset
+from bolt_core import BoltError, load_dataset
 from bolt_workflow import discover
-from bolt_workflow.discovery.novelty import novelty, surprisal
 
 JOKE = "Tell me a joke about penguins"
 RECIPES = [
@@ -109,19 +107,6 @@ def test_a_planted_intent_and_a_repeated_message_in_banking(mirror):
     assert set(found.cluster[:10]) & {cluster.cluster for cluster in found.new_clusters[:3]}
     assert (30, [JOKE]) in [(cluster.size, cluster.typical) for cluster in found.new_clusters]
     assert (found.cluster[40:] >= len(known)).mean() <= 0.02
-
-
-def test_surprisal_and_novelty_by_hand():
-    known = np.array([0.0, 1, 2])
-    assert surprisal(np.array([-1, 2, 4]), known) == pytest.approx([0, np.log(2), np.log(4) + 2])
-    # The first two rows share a template, so they count once; the third counts twice.
-    scores = novelty(
-        np.array([0, 0, 1, NONE]),
-        np.array([5.0, 5, 6, 7]),
-        np.array([0, 0, 1, 2]),
-        np.array([0, 0, 1, 0], bool),
-    )
-    assert scores.tolist() == [(5 + 3) / 4, (12 + 3) / 5]
 
 
 @pytest.mark.slow

@@ -38,7 +38,7 @@ def assert_once(passes, texts):
 def test_fit_discover_and_promote(demo, passes, tmp_path, monkeypatch):
     # Some of the traffic then lies outside the sample, and comes in several blocks.
     monkeypatch.setattr("bolt_workflow.discovery.traffic._MOST_SAMPLED", 120)
-    monkeypatch.setattr("bolt_workflow.discovery.survey._TEXTS_A_BLOCK", 32)
+    monkeypatch.setattr("bolt_workflow.discovery.sorting._TEXTS_A_BLOCK", 32)
     labelled = table(demo.labelled[::2])
     inbox = [text for text, _ in demo.test + demo.labelled[:20]]
     model, found = tmp_path / "model", tmp_path / "found"

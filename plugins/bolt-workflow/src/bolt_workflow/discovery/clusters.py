@@ -11,7 +11,6 @@ from bolt_core.predictions import NONE
 from bolt_core.registry import installed
 from bolt_workflow import hookspecs
 from bolt_workflow.discovery.sorting import Sorting
-from bolt_workflow.discovery.survey import Evidence
 from bolt_workflow.discovery.traffic import Traffic
 
 _EXAMPLES = 3
@@ -22,8 +21,10 @@ _EXAMPLE_CHARACTERS = 500
 class Cluster:
     """A known class or a new cluster, as `clusters.csv` describes it.
 
-    `novelty` is about 1 for a known class and above 2.5 for a new one; None without labels.
-    The last three fields need an earlier batch. `growth` is its share of the rows, now over then.
+    `novelty` is its size over the size that the known classes would give it, and `evidence` says
+    so in words. Both need labelled rows, and a method that tests its clusters.
+    `previous_size`, `growth` and `is_ignored` need an earlier batch. `growth` is its share of the
+    rows, now over then.
     """
 
     cluster: int
@@ -39,6 +40,7 @@ class Cluster:
     previous_size: int | None = None
     growth: float | None = None
     is_ignored: bool = False
+    evidence: str = ""
 
     def kind_of(self, text: str) -> str:
         if text[:_EXAMPLE_CHARACTERS] in self.typical:
@@ -46,40 +48,48 @@ class Cluster:
         return "borderline" if text[:_EXAMPLE_CHARACTERS] in self.borderline else ""
 
 
-def describe(
-    sorting: Sorting, traffic: Traffic, classes: Sequence[str], known: Evidence | None
-) -> list[Cluster]:
+def describe(sorting: Sorting, traffic: Traffic, classes: Sequence[str]) -> list[Cluster]:
     """New clusters, best first, then the known classes that occur, largest first."""
-    placed = sorting.cluster != NONE
-    sizes = np.bincount(sorting.cluster[placed], traffic.counts[placed], minlength=sorting.count)
-    ids = [*range(len(classes), sorting.count), *np.argsort(-sizes[: len(classes)], kind="stable")]
-    ids = [int(id_) for id_ in ids if sizes[id_]]
+    ids = np.setdiff1d(sorting.cluster, NONE).tolist()
+    found = [described(id_, sorting.cluster, sorting, traffic, classes) for id_ in ids]
+    known = [
+        replace(c, is_new=False, name=classes[c.cluster], nearest_known=classes[c.cluster])
+        for c in found
+        if c.cluster < len(classes)
+    ]
+    return found[len(known) :] + sorted(known, key=lambda cluster: -cluster.size)
 
-    described = []
-    for id_ in ids:
-        rows = np.flatnonzero(sorting.cluster == id_)
-        sampled = np.flatnonzero(sorting.cluster[traffic.sample] == id_)
-        ranked = _most_typical_first(sampled, sorting, traffic) if len(sampled) else rows
-        examples = traffic.examples(ranked, _EXAMPLE_CHARACTERS)
-        is_new = id_ >= len(classes)
-        nearest_known = None if is_new else classes[id_]
-        if is_new and known is not None and len(sampled):
-            nearest_known = classes[known.class_scores[sampled].mean(axis=0).argmax()]
-        described.append(
-            Cluster(
-                cluster=id_,
-                is_new=is_new,
-                size=int(sizes[id_]),
-                name=f"cluster {id_}" if is_new else classes[id_],
-                keywords=[],
-                description="",
-                nearest_known=nearest_known,
-                novelty=None if sorting.novelty is None else round(float(sorting.novelty[id_]), 2),
-                typical=examples[:_EXAMPLES],
-                borderline=examples[_EXAMPLES:][::-1][:_EXAMPLES],
-            )
-        )
-    return described
+
+def described(
+    id_: int, of_text: Ints, sorting: Sorting, traffic: Traffic, classes: Sequence[str]
+) -> Cluster:
+    """The texts that have this id in `of_text`, as a new cluster that has no name yet."""
+    rows, sampled = np.flatnonzero(of_text == id_), np.flatnonzero(of_text[traffic.sample] == id_)
+    ranked = _most_typical_first(sampled, sorting, traffic) if len(sampled) else rows
+    examples = traffic.examples(
+        np.r_[ranked[:_EXAMPLES], ranked[_EXAMPLES:][::-1][:_EXAMPLES]], _EXAMPLE_CHARACTERS
+    )
+    size, expected = int(traffic.counts[rows].sum()), sorting.expected.get(id_)
+    has_nearest = len(classes) and len(sampled)
+    return Cluster(
+        cluster=id_,
+        is_new=True,
+        size=size,
+        name=f"cluster {id_}",
+        keywords=[],
+        description="",
+        nearest_known=classes[sorting.nearest_class(sorting.vectors[sampled])]
+        if has_nearest
+        else None,
+        novelty=None if expected is None else round(size / expected, 2),
+        typical=examples[:_EXAMPLES],
+        borderline=examples[_EXAMPLES:],
+        evidence="" if expected is None else _evidence(size, expected),
+    )
+
+
+def _evidence(size: int, expected: float) -> str:
+    return f"{size:,} messages, where about {max(round(expected), 1):,} would be expected"
 
 
 def named_by_llm(

@@ -9,8 +9,7 @@ from bolt_datasets import open_table, table_writer
 from bolt_datasets.cells import tidy
 from bolt_workflow.discovery.clusters import Cluster
 from bolt_workflow.discovery.merge_targets import MergeTargets
-from bolt_workflow.discovery.placing import Placed
-from bolt_workflow.discovery.stored import DECISIONS, DECISIONS_FORMAT, StoredDiscovery
+from bolt_workflow.discovery.stored import DECISIONS, DECISIONS_FORMAT, Placed, StoredDiscovery
 
 _COLUMNS = ("cluster", "decision", "name", "into", "widen", "size", "text", "halves", "format")
 _NEEDED = ("cluster", "decision", "name", "into")
@@ -51,7 +50,7 @@ class Decisions:
 
     def __init__(self, discovery: StoredDiscovery) -> None:
         self.path = discovery.folder / DECISIONS
-        self.parts: dict[int, list[Cluster]] = {}
+        self.parts = discovery.parts
         self._first_format = discovery.decisions_format
         lineages = list(self._descend(list(discovery.candidates.values()), ()))
         self.clusters = {cluster.cluster: cluster for cluster, _ in lineages}

@@ -1,7 +1,6 @@
 """Runs a discovery from the user's tables to the described clusters."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from itertools import compress
 from os import PathLike
@@ -13,18 +12,19 @@ from bolt_core.arrays import Floats
 from bolt_core.building import checked_seed, create_method, declared_access, method_spec
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
+from bolt_core.method import GcdMethod
 from bolt_core.predictions import NONE
 from bolt_core.specs import MethodSpec
 from bolt_datasets import TableSource, TextColumn, detect_language, open_table
 from bolt_encoders.preparing.preparation import Preparation
-from bolt_workflow import fitted
 from bolt_workflow.discovery.atlas import map_points
 from bolt_workflow.discovery.clusters import describe, named_by_llm
 from bolt_workflow.discovery.dates import read_days
 from bolt_workflow.discovery.folder import Discovery, check_destination
 from bolt_workflow.discovery.naming import named
+from bolt_workflow.discovery.parts import Parts
 from bolt_workflow.discovery.sorting import sort_traffic
-from bolt_workflow.discovery.survey import survey
+from bolt_workflow.discovery.stored import NEAR, PART
 from bolt_workflow.discovery.timeline import Timeline
 from bolt_workflow.discovery.tracking import History, topics_of
 from bolt_workflow.discovery.traffic import Traffic
@@ -32,7 +32,7 @@ from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.nonsense import all_have_letters, says_nothing
 from bolt_workflow.shared_features import SharedFeatures
 
-DEFAULT_METHOD = "gcd-fast"
+DEFAULT_METHOD = "gcd-open"
 DEFAULT_MIN_SIZE = 5
 MOST_ROWS = 5_000_000
 MOST_CLUSTERS = 2_000
@@ -114,49 +114,44 @@ def discover(
     if len(traffic.sample) < 2:
         raise BoltError(f"{table.name} needs at least two different unlabelled texts with words.")
 
-    sample = traffic.texts_of(traffic.sample)
-    language = detect_language([*sample, *examples.rows.texts])
+    pool = replace(examples, unlabelled=traffic.unlabelled())
+    language = detect_language([*pool.unlabelled, *examples.rows.texts])
+    if examples.are_seeds and any(each["name"] == "seeds" for each in spec.settings.describe()):
+        settings = {"seeds": True, **settings}
     clusterer = create_method(spec, encoder, settings, language=language, seed=seed)
+    assert isinstance(clusterer, GcdMethod)
     # In a small file nearly every text looks like a class of its own.
     most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
-    pool = replace(examples, unlabelled=tuple(sample))
     training = pool.training_set(declared_access(spec, clusterer), language, classes, most)
-    remembered = [text for topic in (history.topics if history else ()) for text in topic.texts]
-    more = sample + preparation(remembered)
-    classifier = None
-    if examples.classes:
-        ostc, own_encoder = method_spec(fitted.DEFAULT_METHOD), copy(clusterer.encoder)
-        classifier = fitted.FittedMethod.fit(ostc, examples, own_encoder, None, None, seed, more)
-    shared = classifier.shared if classifier else SharedFeatures.learn(clusterer, training, more)
+    earlier_topics = history.topics if history else []
+    remembered = preparation([text for topic in earlier_topics for text in topic.texts])
+    shared = SharedFeatures.learn(clusterer, training, [*pool.unlabelled, *remembered])
     shared.fit(clusterer, training)
-    surveyed = survey(traffic, examples, shared, clusterer, classifier)
-    sorting = sort_traffic(
-        traffic,
-        surveyed,
-        shared.predict(clusterer, sample),
-        len(examples.classes),
-        min_size=min_size,
-        trusts_count=classes is not None,
-    )
+    sorting = sort_traffic(traffic, examples.rows, shared, clusterer, min_size)
+
+    embedded: dict[str, Floats] = {}
 
     def embed(texts: Sequence[str]) -> Floats:
-        return shared.embed(clusterer, preparation(texts))
+        # A cluster and its parts have many phrases in common.
+        if fresh := sorted(set(texts) - embedded.keys()):
+            embedded.update(zip(fresh, shared.embed(clusterer, preparation(fresh)), strict=True))
+        return np.array([embedded[text] for text in texts])
 
-    clusters = describe(sorting, traffic, examples.classes, surveyed.evidence)
-    taken = [*examples.classes, *(topic.name for topic in (history.topics if history else ()))]
+    clusters = describe(sorting, traffic, examples.classes)
+    taken = [*examples.classes, *(topic.name for topic in earlier_topics)]
     clusters = named(clusters, sorting.cluster, traffic, sorting.vectors, embed, taken)
     if llm is not None:
         clusters = named_by_llm(clusters, llm, llm_settings)
 
     topics = topics_of(clusters, sorting, traffic, len(rows))
     if history is not None:
-        lasting = np.full(sorting.count + 1, NONE)
         fresh_ids = [cluster.cluster for cluster in clusters]
         clusters, topics = history.continued(clusters, topics, embed)
-        lasting[fresh_ids] = [cluster.cluster for cluster in clusters]
-        sorting = replace(sorting, cluster=lasting[sorting.cluster])
+        lasting = (cluster.cluster for cluster in clusters)
+        sorting = sorting.renumbered(dict(zip(fresh_ids, lasting, strict=True)))
+    in_use = {len(examples.classes): "", **{topic.cluster: topic.name for topic in topics}}
+    parts = Parts.of(clusters, sorting, traffic, examples.classes, embed, in_use.items())
 
-    by_text = dict(zip(traffic.texts, sorting.cluster.tolist(), strict=True))
     pinned = clusterer.encoder.pinned()
     made_with = {
         "method": spec.name,
@@ -167,11 +162,22 @@ def discover(
         "seed": seed,
         "previous": follows,
     }
-    ids = np.array([by_text.get(prepared[text], NONE) for text in rows])
-    points = map_points(sorting, traffic)
-    timeline = None if days is None else Timeline.of(days, ids)
+    position = {text: row for row, text in enumerate(traffic.texts)}
+    of_row = np.array([position.get(prepared[text], NONE) for text in rows])
+    part = np.where(parts.of_text == sorting.cluster, NONE, parts.of_text)
+    ids, part, near = (np.r_[each, NONE][of_row] for each in (sorting.cluster, part, sorting.near))
     discovery = Discovery(
-        clusters, ids, list(examples.classes), made_with, topics, points, table, data, timeline
+        clusters,
+        ids,
+        list(examples.classes),
+        made_with,
+        topics,
+        map_points(sorting, traffic),
+        table=table,
+        source=data,
+        parts=parts.halves,
+        tree={PART: part, NEAR: near},
+        timeline=None if days is None else Timeline.of(days, ids),
     )
     if folder is not None:
         discovery.save(folder)

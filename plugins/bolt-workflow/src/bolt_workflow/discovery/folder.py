@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,10 @@ class Discovery:
     table: Table
     source: Any = None
     timeline: Timeline | None = None
+    #: The halves of each new cluster and of each half, by its id.
+    parts: dict[int, list[Cluster]] = field(default_factory=dict)
+    #: The columns `PART` and `NEAR`, with an id or -1 for each input row.
+    tree: dict[str, Ints] = field(default_factory=dict)
 
     @property
     def new_clusters(self) -> list[Cluster]:
@@ -80,10 +85,10 @@ class Discovery:
         with atomic_path(folder) as draft:
             draft.mkdir()
             with table_writer(draft / ASSIGNMENTS) as writer:
-                for columns in self._batches():
+                for columns in self._batches(with_tree=True):
                     writer.write(columns)
             with table_writer(draft / CLUSTERS, quiet=True) as writer:
-                names = [field.name for field in fields(Cluster)]
+                names = [each.name for each in fields(Cluster)]
                 writer.write(
                     {name: [_cell(name, getattr(c, name)) for c in self.clusters] for name in names}
                     | {"first_seen": list(map(self.first_seen, self.clusters))}
@@ -100,6 +105,9 @@ class Discovery:
                 "classes": self.classes,
                 "clusters": list(map(asdict, self.clusters)),
                 "topics": list(map(asdict, self.topics)),
+                "parts": {id_: list(map(asdict, two)) for id_, two in self.parts.items()},
+                "created": str(date.today()),
+                "source": self.table.path and self.table.path.name,
                 "points": self.points,
                 "timeline": self.timeline and asdict(self.timeline),
                 "checksums": {file.name: checksum(file) for file in sorted(draft.iterdir())},
@@ -116,15 +124,15 @@ class Discovery:
 
     def _stored_text_columns(self) -> list[str]:
         """An input column is renamed if it is called like one of ours."""
-        stored = dict(zip(self.table.columns, next(self._batches()), strict=False))
+        stored = dict(zip(self.table.columns, next(self._batches(True)), strict=False))
         return [stored[name] for name in self.table.text_columns]
 
-    def _batches(self) -> Iterator[dict[str, list[Any]]]:
+    def _batches(self, with_tree: bool = False) -> Iterator[dict[str, list[Any]]]:
         names = {cluster.cluster: cluster.name for cluster in self.clusters}
         start = 0
         for batch in self.table.batches():
-            ids = self.cluster[start : start + len(batch)]
-            start += len(batch)
+            rows = slice(start, start + len(batch))
+            ids, start = self.cluster[rows], rows.stop
             if start > len(self.cluster):
                 break
             ours = {
@@ -132,6 +140,8 @@ class Discovery:
                 "is_new": self._is_new(ids).tolist(),
                 "cluster_name": [names.get(id_) for id_ in ids.tolist()],
             }
+            for name, values in self.tree.items() if with_tree else ():
+                ours[name] = [None if id_ == NONE else id_ for id_ in values[rows].tolist()]
             yield add_columns(batch.columns, ours)
         if start != len(self.cluster):
             raise BoltError(f"{self.table.name} changed while it was being read. Run again.")

@@ -13,7 +13,7 @@ from bolt_workflow.discovery.traffic import Traffic
 
 Embed = Callable[[Sequence[str]], Floats]
 
-#: No discovery encodes more phrases than this. Many clusters get fewer candidates each.
+#: The phrases that are encoded to name the clusters. Many clusters get fewer candidates each.
 MOST_PHRASES = 4_000
 _MOST_CANDIDATES, _SHARE_OF_SINGLE_WORDS = 24, 0.25
 _TEXTS_READ = 200
@@ -27,6 +27,7 @@ def named(
     vectors: Floats,
     embed: Embed,
     taken: Iterable[str],
+    share_of_phrases: float = 1,
 ) -> list[Cluster]:
     """Give all clusters keywords, and the new ones names that differ and are not `taken`.
 
@@ -35,7 +36,8 @@ def named(
     """
     members = (np.flatnonzero(cluster_of_text == c.cluster)[:_TEXTS_READ] for c in clusters)
     phrases = phrases_by_cluster(list(map(traffic.texts_of, members)))
-    most = min(_MOST_CANDIDATES, MOST_PHRASES // max(sum(c.is_new for c in clusters), 1))
+    affordable = int(share_of_phrases * MOST_PHRASES / max(sum(c.is_new for c in clusters), 1))
+    most = min(_MOST_CANDIDATES, max(affordable, 1))
     offered = [
         _candidates(own, most) if c.is_new else [] for c, own in zip(clusters, phrases, strict=True)
     ]

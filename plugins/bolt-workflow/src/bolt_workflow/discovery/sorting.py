@@ -1,117 +1,96 @@
-"""Sorts traffic into known classes, new clusters, and neither."""
+"""Puts every text of the traffic where the method says, and numbers the new clusters."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from bolt_core.arrays import Flags, Floats, Ints
+from bolt_core.arrays import Floats, Ints
+from bolt_core.method import GcdMethod
 from bolt_core.predictions import NONE, ClusterPrediction
-from bolt_workflow.discovery.novelty import KNOWN_BELOW, NEW_ABOVE, novelty, small_clusters
-from bolt_workflow.discovery.survey import Survey
+from bolt_core.progress import progress
+from bolt_core.training_set import Labelled
+from bolt_encoders.neighbours import nearest
+from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_workflow.discovery.traffic import Traffic
+from bolt_workflow.discovery.tree import Tree
+from bolt_workflow.shared_features import SharedFeatures
 
-# A text is noise when its nearest neighbours are this much less similar than a usual text's.
-_NOISE_CLOSENESS = 0.6
+_TEXTS_A_BLOCK = 8192
+_ROWS_FOR_A_CENTRE = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Sorting:
-    """The cluster id of each distinct text: known classes, then new clusters best first.
+    """The `cluster` of each distinct text, its `branch` of it, and the cluster that it is `near`.
 
-    `vectors` are those of the traffic's sample. `novelty` has one entry a cluster.
+    Known classes have the first ids, and new clusters follow, best first. `vectors` are those of
+    the traffic's sample, and `class_centres` lie among them. `expected` has, for a new cluster
+    with evidence, how many of its rows the known classes would account for.
     """
 
     cluster: Ints
-    count: int
+    branch: Ints
+    near: Ints
     vectors: Floats
-    novelty: Floats | None
+    class_centres: Floats
+    expected: dict[int, float]
+
+    def renumbered(self, ids: dict[int, int]) -> Self:
+        """The same sorting under other ids. A cluster that gets none is left unassigned."""
+        table = np.full(max(self.cluster.max(), self.near.max()) + 2, NONE)
+        for old in ids.keys() & range(len(table) - 1):
+            table[old] = ids[old]
+        expected = {ids[old]: rows for old, rows in self.expected.items() if old in ids}
+        return replace(self, cluster=table[self.cluster], near=table[self.near], expected=expected)
+
+    def nearest_class(self, vectors: Floats) -> int:
+        return int(nearest(vectors.mean(axis=0, keepdims=True), self.class_centres, 1)[0][0, 0])
 
 
 def sort_traffic(
     traffic: Traffic,
-    survey: Survey,
-    answer: ClusterPrediction,
-    n_known: int,
-    *,
+    labelled: Labelled,
+    shared: SharedFeatures,
+    method: GcdMethod,  # type: ignore[type-arg]
     min_size: int,
-    trusts_count: bool,
 ) -> Sorting:
-    """Sort every text, from the method's `answer` for the sample.
+    """Ask the fitted method about every text, a block at a time."""
+    n_known = int(labelled.labels.max(initial=NONE)) + 1
+    cluster, branch, near = np.empty((3, len(traffic.texts)), dtype=np.int64)
+    with progress("Assigning", len(cluster)) as advance:
+        for rows in _blocks(traffic):
+            texts = traffic.texts_of(rows)
+            block = shared.for_texts(texts)
+            answer: ClusterPrediction = block.predict(method, texts)
+            is_new = (answer.known == NONE) & (answer.cluster != NONE)
+            ids = cluster[rows] = np.where(is_new, n_known + answer.cluster, answer.known)
+            embedded = unit(block.embed(method, texts))
+            if rows is traffic.sample:
+                vectors, tree = embedded, Tree.of(embedded, ids, set(ids[is_new]))
+            branch[rows], near[rows] = tree.branches(embedded, ids), tree.near(embedded, ids)
+            advance(len(rows))
+    given = dict(zip(labelled.texts, labelled.labels, strict=True))
+    for row, text in enumerate(traffic.texts):
+        if text in given:
+            cluster[row], near[row] = given[text], NONE
 
-    With `trusts_count`, every cluster is reported. Otherwise only those with evidence of being new.
-    """
-    is_repeated, known = traffic.is_repeated, survey.evidence
-    is_far = survey.closeness < _NOISE_CLOSENESS * np.median(survey.closeness[traffic.sample])
-    is_noise = is_far & (traffic.template_sizes < min_size)
-    groups = np.where(answer.known == NONE, answer.cluster, NONE)
-    if not trusts_count:
-        # Texts of one template go together.
-        _, first, template = np.unique(
-            traffic.templates[traffic.sample], return_index=True, return_inverse=True
-        )
-        groups = groups[first[template]]
-        # A message that is repeated and like no other is a topic of its own.
-        own = groups.max() + 1 + traffic.templates
-        groups = np.where((is_far & ~is_noise)[traffic.sample], own[traffic.sample], groups)
-    if known is None:
-        every = np.where(is_noise, NONE, _majority(groups[survey.voters]))
-        cluster = _ranked(every, _sizes(every, traffic), traffic, min_size, 0)
-        return Sorting(cluster, int(cluster.max()) + 1, survey.vectors, None)
-
-    by_neighbours = known.neighbour_surprisal[survey.voters].mean(axis=1)
-    surprisals = np.maximum(known.classifier_surprisal + by_neighbours, 0) / 2
-    # A repeated message is one row of the sample, so its neighbours say little.
-    surprisals[is_repeated] = np.maximum(surprisals, known.classifier_surprisal)[is_repeated]
-    if not trusts_count:
-        groups = _proven_new(groups, traffic, surprisals, survey.neighbours, is_noise)
-    is_known = (surprisals < KNOWN_BELOW / (2 if trusts_count else 1)) & (known.label != NONE)
-    every = np.where(is_noise | is_known, NONE, _majority(groups[survey.voters]))
-    sizes = _sizes(every, traffic)
+    few = labelled.take(np.flatnonzero(rank_within(labelled.labels) < _ROWS_FOR_A_CENTRE))
+    of_classes = unit(shared.embed(method, few.texts)) if n_known else vectors[:0]
+    sizes = np.bincount(cluster + 1, traffic.counts)[1:]
+    new = [id_ for id_ in range(n_known, len(sizes)) if sizes[id_] >= min_size]
+    shares = {n_known + id_: share for id_, share in method.expected_shares().items()}
     # Evidence grows with the root of the rows, as a mean's standard error shrinks.
-    merit = (novelty(every, surprisals, traffic.templates, is_repeated) - 1) * np.sqrt(sizes)
-    cluster = _ranked(every, merit, traffic, min_size, n_known)
-    cluster = np.where(cluster == NONE, known.label, cluster)
-    count = max(int(cluster.max()) + 1, n_known)
-    return Sorting(
-        cluster,
-        count,
-        survey.vectors,
-        novelty(cluster, surprisals, traffic.templates, is_repeated),
-    )
+    new.sort(key=lambda id_: np.sqrt(sizes[id_]) * (shares.get(id_, 0) - 1))
+    expected = {id_: shares[id_] * sizes[id_] for id_ in new if id_ in shares}
+    centres = unit(class_means(of_classes, few.labels, n_known))
+    sorting = Sorting(cluster, branch, near, vectors, centres, expected)
+    return sorting.renumbered({old: id_ for id_, old in enumerate([*range(n_known), *new])})
 
 
-def _majority(votes: Ints) -> Ints:
-    """The first of three votes, unless the other two agree."""
-    return np.where(votes[:, 1] == votes[:, 2], votes[:, 1], votes[:, 0])
-
-
-def _proven_new(
-    groups: Ints, traffic: Traffic, surprisals: Floats, neighbours: Ints, is_noise: Flags
-) -> Ints:
-    """Drop the sample's clusters that hold known classes, and add small ones that do not."""
-    sample = traffic.sample
-    surprisals, is_noise = surprisals[sample], is_noise[sample]
-    is_repeated = traffic.is_repeated[sample]
-
-    def proven(candidates: Ints) -> Ints:
-        candidates = np.where(is_noise, NONE, candidates)
-        scores = novelty(candidates, surprisals, traffic.templates[sample], is_repeated)
-        return np.where(np.isin(candidates, np.flatnonzero(scores > NEW_ABOVE)), candidates, NONE)
-
-    groups = proven(groups)
-    is_free = (groups == NONE) & ~is_noise
-    small = proven(small_clusters(neighbours, surprisals, is_free, is_repeated))
-    return np.where(small == NONE, groups, small + groups.max() + 1)
-
-
-def _sizes(groups: Ints, traffic: Traffic) -> Floats:
-    return np.bincount(groups[groups != NONE], traffic.counts[groups != NONE])  # type: ignore[return-value]
-
-
-def _ranked(groups: Ints, merit: Floats, traffic: Traffic, min_size: int, first_id: int) -> Ints:
-    """Number the groups that are large enough, best first."""
-    order = np.argsort(-merit, kind="stable")
-    order = order[_sizes(groups, traffic)[order] >= min_size]
-    ids = np.full(len(merit) + 1, NONE)
-    ids[order] = first_id + np.arange(len(order))
-    return ids[groups]
+def _blocks(traffic: Traffic) -> Iterator[Ints]:
+    yield traffic.sample
+    others = np.setdiff1d(np.arange(len(traffic.texts)), traffic.sample)
+    for start in range(0, len(others), _TEXTS_A_BLOCK):
+        yield others[start : start + _TEXTS_A_BLOCK]

@@ -7,15 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from bolt_core.arrays import Flags, Ints
+from bolt_core.arrays import Ints
 from bolt_core.digest import content_order
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.vectors import rank_within
 
 _REPEATED = 5
 _MOST_SAMPLED = 20_000
-# Without labels, rare topics are not searched for, so a smaller and quicker sample serves.
-_MOST_SAMPLED_WITHOUT_LABELS = 6_000
 _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
 
@@ -48,11 +46,10 @@ class Traffic:
         # A much repeated message must neither fill the sample nor be left out by chance.
         candidates = free[rank_within(templates[free]) < _MOST_SAMPLED_OF_A_TEMPLATE]
         weights = np.bincount(templates, repeats)[templates[candidates]]
-        most = _MOST_SAMPLED if labelled else _MOST_SAMPLED_WITHOUT_LABELS
         lots = rng.exponential(size=len(candidates)) / np.maximum(
             weights / _MOST_SAMPLED_OF_A_TEMPLATE, 1
         )
-        sample = np.sort(candidates[np.argsort(lots)[:most]])
+        sample = np.sort(candidates[np.argsort(lots)[:_MOST_SAMPLED]])
         return cls(texts, [original[text] for text in texts], repeats, templates, sample)
 
     def texts_of(self, rows: Ints) -> list[str]:
@@ -63,13 +60,13 @@ class Traffic:
         pairs = ((self.originals[row], self.texts[row]) for row in rows)
         return [own if len(own) <= characters else text[:characters] for own, text in pairs]
 
-    @property
-    def template_sizes(self) -> Ints:
-        """For each text, the rows that share its template."""
-        return np.bincount(self.templates, self.counts).astype(np.int64)[self.templates]
-
-    @property
-    def is_repeated(self) -> Flags:
-        """Whether each text's template is repeated far more than is usual in this traffic."""
-        usual = np.median(np.bincount(self.templates, self.counts))
-        return np.greater_equal(self.template_sizes, _REPEATED * usual)
+    def unlabelled(self) -> tuple[str, ...]:
+        """The sample, with copies of each text whose template is far commoner than is usual."""
+        sizes = np.bincount(self.templates, self.counts)
+        sampled = self.templates[self.sample]
+        is_repeated = sizes[sampled] >= _REPEATED * np.median(sizes)
+        copies = (
+            np.minimum(sizes, _MOST_SAMPLED_OF_A_TEMPLATE)[sampled] / np.bincount(sampled)[sampled]
+        )
+        repeats = np.where(is_repeated, np.ceil(copies), 1).astype(np.int64)
+        return tuple(self.texts_of(np.repeat(self.sample, repeats)))

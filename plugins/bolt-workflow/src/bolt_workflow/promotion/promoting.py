@@ -100,7 +100,7 @@ def promote(
             "Accept another cluster."
         )
     after = replace(after, text_columns=tuple(columns))
-    after = with_unlabelled(after, (text for _, text in discovery.texts()))
+    after = with_unlabelled(after, (placed.text for placed in discovery.placed()))
     # The clusters' rows would set a threshold that no class with only a name could meet.
     stays_seeded = is_seeded and np.bincount(after.rows.labels).min() < FEW_EXAMPLES
 

@@ -8,7 +8,6 @@ from typing import Any, Self
 from bolt_core.errors import BoltError
 from bolt_datasets import Table
 from bolt_workflow.discovery.decisions import Decisions
-from bolt_workflow.discovery.placing import placed_rows
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.seeds import with_names
 
@@ -67,7 +66,7 @@ def _reviewed(discovery: StoredDiscovery) -> dict[str, str]:
             f"No cluster is accepted yet. Run `bolt review {discovery.folder}`, "
             f"or fill in {decisions.path}."
         )
-    clusters = [(placed.text, decisions.cluster_of(placed)) for placed in placed_rows(discovery)]
+    clusters = [(placed.text, decisions.cluster_of(placed)) for placed in discovery.placed()]
     _warn_of_unused(decisions, dict(clusters))
     _warn_of_other_case(set(labels.values()), discovery.classes)
     return {text: labels[id_] for text, id_ in clusters if id_ in labels}

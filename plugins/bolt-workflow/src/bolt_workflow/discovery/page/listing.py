@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from bolt_workflow.discovery.decisions import Decisions, Mark
-from bolt_workflow.discovery.placing import placed_rows
 from bolt_workflow.discovery.stored import StoredDiscovery
 
 CHARACTERS_SHOWN = 1_000
@@ -26,7 +25,7 @@ class Listing:
     """A text's id is its position in `placed`, which has the commonest first."""
 
     def __init__(self, discovery: StoredDiscovery, decisions: Decisions) -> None:
-        self._rows = placed_rows(discovery)
+        self._rows = discovery.placed()
         self.placed = [placed for placed, _ in self._rows.most_common()]
         self._clusters = {c.cluster: c for c in discovery.clusters} | decisions.clusters
         self._arrangement: object = None
