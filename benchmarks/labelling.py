@@ -24,10 +24,11 @@ from sklearn.metrics import f1_score
 from bolt_core import load_dataset
 from bolt_datasets import open_table
 from bolt_datasets.cells import plain_text
+from bolt_datasets.labels import NONE_OF_THESE
 from bolt_workflow import fit, label
 from bolt_workflow.examples import Examples
 from bolt_workflow.labelling.labelling import open_session
-from bolt_workflow.labelling.sheet import NONE_OF_THESE, Sheet, fitting_a_cell, text_key
+from bolt_workflow.labelling.sheet import Sheet, fitting_a_cell, text_key
 
 SHARE_IN_INBOX, MESSAGES = 0.7, 20_000
 
@@ -51,9 +52,7 @@ def answer_questions(inbox: Pairs, count: int, out: Path, seed: int) -> None:
 
 def scores(labels: object, traffic: list[str] | None, test: Pairs) -> dict[str, float]:
     """Macro-F1 is over every class of the test rows, so a class that was never met scores 0."""
-    has_none = NONE_OF_THESE in open_table(labels, labels="required").read(quiet=True).labels
-    unknown_label = NONE_OF_THESE if has_none else None
-    classifier = fit(labels, unlabeled=traffic, unknown_label=unknown_label, turns=0)
+    classifier = fit(labels, unlabeled=traffic, turns=0)
     texts, truth = map(
         np.array, zip(*(row for row in test if row[1] != NONE_OF_THESE), strict=True)
     )

@@ -176,6 +176,7 @@ def test_from_class_names_through_a_spreadsheet_to_a_model(bolt, tmp_path, truth
         assert "80 rows wait for a label" in done.stdout
         save_as_excel(out, lambda rows: list(map(fill_in, rows)), quoting=csv.QUOTE_ALL)
     advice = shlex.split(done.stdout.partition("To fit a model: bolt ")[2])
+    assert "--unknown-label" not in advice
     bolt(*advice, "-e", "tfidf", "--turns=0", cwd=tmp_path)
     model = Classifier.load(tmp_path / "model")
     assert list(model.classes) == known

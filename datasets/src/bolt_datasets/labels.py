@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from bolt_core.errors import unknown_name
 from bolt_datasets.cells import tidy
 
+#: The label of a text of no class, unless the user names another.
+NONE_OF_THESE = "none of these"
+
 
 def look_alike_labels(labels: Iterable[str | None]) -> list[list[str]]:
     """Groups that differ only in case, spacing or a final full stop, most frequent first."""
@@ -19,9 +22,9 @@ def look_alike_labels(labels: Iterable[str | None]) -> list[list[str]]:
 
 def check_unknown_label(unknown_label: str | None, labels: Iterable[str | None]) -> str | None:
     """The label as the reader spells it. One that no row has is an error."""
-    if unknown_label is None:
-        return None
     present = set(filter(None, labels))
+    if unknown_label is None:
+        return NONE_OF_THESE if NONE_OF_THESE in present else None
     if tidy(unknown_label) not in present:
         raise unknown_name("label", unknown_label, present, "--unknown-label matches no row.")
     return tidy(unknown_label)

@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, printable
+from bolt_datasets.labels import NONE_OF_THESE
 from bolt_workflow.auditing.findings import counted
 from bolt_workflow.cli.local_page import Browser, Port, announcer
 from bolt_workflow.labelling import labelling
-from bolt_workflow.labelling.sheet import NONE_OF_THESE
 from bolt_workflow.labelling.summary import Labels
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from bolt_core.arrays import Flags, Floats
+from bolt_datasets.labels import NONE_OF_THESE
 from bolt_workflow.auditing.wrong_labels import suspects_among
 from bolt_workflow.labelling.learner import Lesson
-from bolt_workflow.labelling.sheet import NONE_OF_THESE, Entry
+from bolt_workflow.labelling.sheet import Entry
 from bolt_workflow.labelling.space import TextSpace
 
 LEAST_MEASURED = 5

@@ -11,9 +11,10 @@ from pydantic import BaseModel, Field
 
 from bolt_core.digest import content_key
 from bolt_core.errors import BoltError
+from bolt_datasets.labels import NONE_OF_THESE
 from bolt_workflow.labelling.progress import learning_curve, suspects
 from bolt_workflow.labelling.session import Session
-from bolt_workflow.labelling.sheet import NONE_OF_THESE, Entry
+from bolt_workflow.labelling.sheet import Entry
 from bolt_workflow.labelling.summary import Labels
 from bolt_workflow.web.local_page import serve_page
 from bolt_workflow.web.page import build_page

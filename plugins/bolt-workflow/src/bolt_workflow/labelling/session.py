@@ -9,9 +9,10 @@ from typing import NamedTuple
 from bolt_core.errors import BoltError
 from bolt_datasets import look_alike_labels
 from bolt_datasets.cells import tidy
+from bolt_datasets.labels import NONE_OF_THESE
 from bolt_workflow.labelling.choosing import Chooser
 from bolt_workflow.labelling.learner import Learner
-from bolt_workflow.labelling.sheet import NONE_OF_THESE, Entry, Sheet
+from bolt_workflow.labelling.sheet import Entry, Sheet
 from bolt_workflow.labelling.space import TextSpace
 
 _MOST_UNDONE = 100

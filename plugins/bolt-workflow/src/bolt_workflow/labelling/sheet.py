@@ -13,9 +13,9 @@ from bolt_core.outputs import check_file
 from bolt_datasets import open_table, table_writer
 from bolt_datasets.cells import tidy
 from bolt_datasets.columns import distinct_names
+from bolt_datasets.labels import NONE_OF_THESE
 from bolt_encoders.preparing.markup import without_markup
 
-NONE_OF_THESE = "none of these"
 #: Why a row is in the file.
 Reason = Literal["given", "random", "unfamiliar", "rare", "doubtful"]
 

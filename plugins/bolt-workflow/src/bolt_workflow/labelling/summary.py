@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from bolt_datasets import Table
-from bolt_workflow.labelling.sheet import NONE_OF_THESE, Sheet
+from bolt_datasets.labels import NONE_OF_THESE
+from bolt_workflow.labelling.sheet import Sheet
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,6 @@ class Labels:
         skipped = sum(not entry.label and entry.status == "skipped" for entry in entries)
         none, unlabelled = sizes.pop(NONE_OF_THESE, 0), sizes.pop("", 0)
         words = ["bolt", "fit", str(sheet.path), "-o", "model"]
-        if none:
-            words += ["--unknown-label", NONE_OF_THESE]
         if inbox.path:
             words += ["--unlabeled", str(inbox.path)]
             words += [f"--unlabeled-text-column={name}" for name in inbox.text_columns if is_named]
