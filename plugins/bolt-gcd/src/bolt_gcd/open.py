@@ -125,12 +125,13 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
         else:
             chances = np.eye(found.max() + 1, dtype=np.float32)[found]
         growth = Growth(ridge, labels, chances).merged(1, most, least)
-        # A few rows cannot teach a regression anything about each other.
-        if len(rows) < _LEAST_ROWS:
-            return growth
         grown = growth.grown().grown()
         sizes = np.bincount(grown.choice, minlength=grown.chances.shape[1])[self.n_known_ :]
-        return grown.keeping(_leading(sizes, 1, least, most)).settled()
+        is_kept = sizes >= _LEAST_ROWS_OF_A_CLUSTER
+        # Rows that have little in common teach a regression only which cluster is the largest.
+        if is_kept.sum() < max(least, growth.n_new / 2):
+            return growth
+        return grown.keeping(is_kept).settled()
 
     def _tested(self, novelty: Novelty, features: Features, most: int, least: int) -> Growth:
         """Grow clusters from the suspect rows, and keep those with enough evidence."""

@@ -27,16 +27,17 @@ def named(
     vectors: Floats,
     embed: Embed,
     taken: Iterable[str],
-    share_of_phrases: float = 1,
+    effort: float = 1,
 ) -> list[Cluster]:
     """Give all clusters keywords, and the new ones names that differ and are not `taken`.
 
     `vectors` are what `embed` gave for the traffic's sample. A cluster without a phrase keeps
-    the name that it has.
+    the name that it has. An `effort` under 1 reads fewer texts and tries fewer phrases.
     """
-    members = (np.flatnonzero(cluster_of_text == c.cluster)[:_TEXTS_READ] for c in clusters)
+    read = int(effort * _TEXTS_READ)
+    members = (np.flatnonzero(cluster_of_text == c.cluster)[:read] for c in clusters)
     phrases = phrases_by_cluster(list(map(traffic.texts_of, members)))
-    affordable = int(share_of_phrases * MOST_PHRASES / max(sum(c.is_new for c in clusters), 1))
+    affordable = int(effort * MOST_PHRASES / max(sum(c.is_new for c in clusters), 1))
     most = min(_MOST_CANDIDATES, max(affordable, 1))
     offered = [
         _candidates(own, most) if c.is_new else [] for c, own in zip(clusters, phrases, strict=True)

@@ -14,8 +14,8 @@ from bolt_workflow.discovery.sorting import Sorting
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.discovery.tree import DEPTH
 
-# Few parts are ever looked at, so they get a share of the phrases that the clusters get.
-_SHARE_OF_PHRASES = 0.15
+# Few parts are ever looked at, so less goes into their names.
+_EFFORT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Parts:
             of_text[rows] = ids[positions]
             parts = [described(id_, of_text, sorting, traffic, classes) for id_ in ids.tolist()]
             used = [*classes, *names.values()]
-            parts = named(parts, of_text, traffic, sorting.vectors, embed, used, _SHARE_OF_PHRASES)
+            parts = named(parts, of_text, traffic, sorting.vectors, embed, used, _EFFORT)
             for key, part in zip(keys.tolist(), parts, strict=True):
                 halves[key // 2].append(part)
                 names[part.cluster] = part.name

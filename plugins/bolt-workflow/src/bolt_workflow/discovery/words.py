@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -68,6 +68,7 @@ def is_fragment(key: str) -> bool:
     return len(key) == 1 or bool(_HIRAGANA.fullmatch(key))
 
 
+@lru_cache(maxsize=2**16)
 def _folded(word: str) -> str:
     return normalize("NFKC", word).casefold()
 
