@@ -43,8 +43,11 @@ def texts(demo):
     return [text for text, _ in demo.test]
 
 
-def test_it_follows_its_teacher_on_new_texts(models, texts):
-    ours, theirs = (model.decide(texts) for model in models)
+def test_it_follows_its_teacher_on_new_texts(models, traffic, texts):
+    # A student needs more texts than the demo has, so each is also given in three parts.
+    parts = [" ".join(text.split()[start::3]) for text in traffic for start in range(3)]
+    teacher = models[1]
+    ours, theirs = distill(teacher, traffic + parts).decide(texts), teacher.decide(texts)
     assert (ours.nearest == theirs.nearest)[~theirs.is_unknown].mean() > 0.75
     assert np.corrcoef(ours.score, theirs.score)[0, 1] > 0.6
 

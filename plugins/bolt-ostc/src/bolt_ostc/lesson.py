@@ -54,10 +54,12 @@ class Lesson:
         return np.eye(n_known, dtype=np.float32)[self.answer.nearest]
 
     def class_scores(self, n_known: int) -> Floats:
+        """Each class's score against the row's others, at the same spread for every class."""
         given = self.answer.class_scores
         scores = self.choices(n_known) if given is None else _clipped(given)
-        centred: Floats = scores - scores.mean(axis=1, keepdims=True)
-        return centred
+        centred = scores - scores.mean(axis=1, keepdims=True)
+        scaled: Floats = centred / np.maximum(centred.std(axis=0), 1e-6)
+        return scaled
 
     def like_known(self, calibration: Calibration | None) -> Ints:
         """Rows, with repeats, that stand in for known texts, since none has a label.

@@ -15,6 +15,7 @@ from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import PreparingMethod, preparation_of
 from bolt_encoders.student import Estimates, Student, normalised
 from bolt_encoders.vectors import unit
+from bolt_ostc.class_scales import class_scales
 from bolt_ostc.confidence import Confidence
 from bolt_ostc.lesson import Lesson
 from bolt_ostc.options import SemiSettings
@@ -23,6 +24,8 @@ from bolt_ostc.semi import OstcSemi
 
 # Names and slips are usual in some traffic, and a strong push would reject texts for them.
 _UNSEEN_POWERS, _CORRELATION_SPARED = (1, 1.5, 2, 3, 4, 6), 0.005
+# The nearest class of a rejected text says little about that class.
+_WEIGHT_OF_REJECTED = 0.3
 _PERCENTILES = np.linspace(0, 1, 101)
 
 
@@ -36,6 +39,7 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
     trains = False
 
     student_: Student
+    scales_: Floats
     unknown_score_: float
     highest_score_: float
     unseen_power_: float
@@ -63,6 +67,7 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
         rejected = np.append(taught[is_rejected], self.highest_score_)
         self.unknown_score_ = float(np.quantile(rejected, 0.25))
         classes = (chances + lesson.choices(n_known)) / 2
+        classes[is_rejected] *= _WEIGHT_OF_REJECTED
         # One column alone would count as much as all of the vectors.
         decisions = np.c_[normalised(lesson.class_scores(n_known)), normalised(taught[:, None]) / 4]
         self.student_, left_out = Student.fit(
@@ -71,6 +76,9 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
             [lesson.vectors, decisions],
             self.seed,
         )
+        accepted = lesson.answer.nearest[~is_rejected]
+        # A regression shrinks the outputs of small and varied classes most.
+        self.scales_ = class_scales(left_out.outputs[~is_rejected, 1:], accepted)[0]
         self.unseen_power_ = self._strongest_push(left_out, taught)
         scores = self._scores(left_out, self.unseen_power_)
         known = lesson.like_known(budget)
@@ -80,9 +88,8 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
         truth = (chances[known].cumsum(axis=1)[:, :-1] < draws).sum(axis=1)
         self.confidence_ = Confidence.fit(scores.take(known), truth, np.zeros(n_known, np.float32))
         self.score_error_ = max(float(np.std(scores.unknown - taught)), 1e-6)
-        doubts = self._doubt(
-            scores.unknown, self.confidence_(scores)[2], self.calibration_.threshold
-        )
+        _, _, confidence = self.confidence_(scores)
+        doubts = self._doubt(scores.unknown, confidence, self.calibration_.threshold)
         self.doubts_ = np.quantile(doubts, _PERCENTILES)
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
@@ -123,7 +130,9 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
     def _scores(self, estimates: Estimates, power: float) -> Scores:
         support = estimates.outputs[:, 0] + (self.highest_score_ - self.unknown_score_)
         support -= support.clip(min=0) * estimates.unseen**power
-        return Scores(self.highest_score_ - support, estimates.outputs[:, 1:], support)
+        return Scores(
+            self.highest_score_ - support, estimates.outputs[:, 1:] / self.scales_, support
+        )
 
     def _answer(self, scores: Scores) -> OpenSetPrediction:
         ranking, probabilities, confidence = self.confidence_(scores)
