@@ -64,7 +64,7 @@ def test_decisions_of_format_1_keep_their_meaning(make_discovery, sheet, caplog)
     merged(folder, sheet, "2").save()
     assert "If you meant '#2'" in caplog.text
     row = sheet.read(folder / "decisions.csv")[2]
-    assert (row["into"], row["format"]) == ("class: 2", "2")
+    assert (row["into"], row["format"]) == ("class: 2", "3")
     assert Decisions(StoredDiscovery.open(folder)).label(4) == "2"
 
 

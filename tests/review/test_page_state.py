@@ -211,6 +211,37 @@ def test_a_name_in_another_case_is_queried(reviewing):
     assert do.saved("name") == ["billing", "DELIVERY", "topic 4"]
 
 
+def test_a_cluster_is_widened_and_split_and_both_are_undone(reviewing):
+    cards = ["lost card", "lost my card", "stolen card"]
+    page, do = reviewing(
+        ["my bill", "a fee"],
+        ["my parcel"],
+        cards,
+        ["extra fee"],
+        halves={2: {4: cards[:2], 5: cards[2:]}},
+        near={"a fee": 3},
+    )
+    expect(page.locator("#facts")).to_contain_text("3 messages, where about 1 would be expected")
+    expect(page.locator("#widen")).to_be_hidden()
+    do.press("s")
+    expect_cluster(page, "topic 4", *cards[:2])
+    expect(page.locator("#split")).to_be_hidden()
+    do.press("a", "i")
+    expect_cluster(page, "topic 3", "extra fee")
+    page.get_by_role("button", name="Widen by 1 text").click()
+    expect_cluster(page, "topic 3", "extra fee", "a fee")
+    do.press("a")
+    expect(page.locator("#summary")).to_have_text("3 new clusters, 3 decided")
+    expect(page.locator("#finished")).to_contain_text("the 4 accepted texts")
+    assert do.saved() == ["split", "accept", "ignore", "accept"]
+    assert TrainingFile.first(StoredDiscovery.open(do.folder)).added == {"topic 3": 2, "topic 4": 2}
+
+    page.keyboard.type("uuuuu")
+    expect_cluster(page, "topic 2", *cards)
+    expect(page.locator("nav small")).to_have_text(["#2 · 3 texts", "#3 · 1 text"])
+    assert set(do.saved() + do.saved("widen")) == {""}
+
+
 def test_a_long_text_and_the_copy_for_a_colleague(reviewing):
     gifts = [LONG, "it’s a\ngift", *(f"gift card {n}" for n in range(40))]
     page, do = reviewing(*KNOWN, gifts, [f"voucher {n}" for n in range(40)])
@@ -231,6 +262,9 @@ def test_a_long_text_and_the_copy_for_a_colleague(reviewing):
     expect(page.locator("#accept")).to_be_hidden()
     origin = page.locator("#origin")
     expect(origin).to_contain_text("84 rows: 82 in new clusters, 2 in known classes, 0 unassigned")
+    expect(origin).to_contain_text(
+        f"inbox.csv · discovered on {StoredDiscovery.open(do.folder).created}"
+    )
     expect(page.locator("#legend")).to_have_text("New cluster Known class Unassigned")
     expect(page.locator("#facts")).to_contain_text("novelty 3, where known classes have about 1")
 

@@ -8,7 +8,7 @@ from bolt_core.errors import BoltError, unknown_name
 from bolt_datasets import open_table, table_writer
 from bolt_datasets.cells import tidy
 from bolt_workflow.discovery.clusters import Cluster
-from bolt_workflow.discovery.merge_targets import MergeTargets
+from bolt_workflow.discovery.merge_targets import MergeTargets, Target
 from bolt_workflow.discovery.stored import DECISIONS, DECISIONS_FORMAT, Placed, StoredDiscovery
 
 _COLUMNS = ("cluster", "decision", "name", "into", "widen", "size", "text", "halves", "format")
@@ -105,9 +105,9 @@ class Decisions:
         else:
             self.marks.pop(text, None)
 
-    def merges_end(self, cluster: int) -> int | str:
+    def merges_end(self, cluster: int) -> Target:
         """The known class or the cluster at which a cluster's merges end, or else itself."""
-        end: int | str = cluster
+        end: Target = cluster
         seen = set()
         while isinstance(end, int) and self.verdicts[end].decision == "merge":
             if end in seen:
@@ -125,6 +125,12 @@ class Decisions:
             return end
         is_accepted = self.verdicts[end].decision == "accept" and self._shown_as(end) == end
         return self.verdicts[end].name if is_accepted else None
+
+    def is_ignored(self, cluster: int) -> bool:
+        """A cluster that is split is ignored if both its halves are."""
+        if self.verdicts[cluster].decision == "split":
+            return all(self.is_ignored(half.cluster) for half in self.parts[cluster])
+        return self.verdicts[cluster].decision == "ignore"
 
     def cluster_of(self, placed: Placed) -> int | None:
         """The cluster whose label a text gets, or None if the text is removed."""

@@ -17,7 +17,7 @@ from bolt_workflow.discovery.clusters import Cluster
 from bolt_workflow.discovery.timeline import Timeline
 
 DISCOVERY_FORMAT = 2
-DECISIONS_FORMAT = 2
+DECISIONS_FORMAT = 3
 SUMMARY, ASSIGNMENTS, CLUSTERS = "discovery.json", "assignments.csv", "clusters.csv"
 DECISIONS, PAGE, TIMELINE = "decisions.csv", "discovery.html", "timeline.csv"
 #: Columns of the assignments: the smallest part of its cluster that holds a row, and the other

@@ -55,10 +55,10 @@ class History:
         stored = StoredDiscovery.open(folder)
         decisions = Decisions(stored)
         topics = [
-            replace(topic, name=verdict.name, is_ignored=verdict.decision == "ignore")
+            replace(topic, name=verdict.name, is_ignored=decisions.is_ignored(topic.cluster))
             if (verdict := decisions.verdicts.get(topic.cluster))
             else topic
-            for topic in stored.topics
+            for topic in [*stored.topics, *_halves(stored, decisions)]
         ]
         return cls(topics, {topic.cluster: _group(topic, decisions) for topic in topics})
 
@@ -111,16 +111,28 @@ class History:
         return matches
 
 
+def _halves(stored: StoredDiscovery, decisions: Decisions) -> list[Topic]:
+    """The halves that the review split off. The whole stays a topic, since it may come again."""
+    texts: dict[int | None, list[str]] = {
+        id_: [] for id_ in decisions.shown if id_ not in stored.candidates
+    }
+    for placed in stored.placed() if texts else ():
+        texts.get(decisions.cluster_of(placed), []).append(placed.text[:_CHARACTERS])
+    rows = sum(stored.rows.values())
+    return [
+        Topic(id_, half.name, True, False, half.size, half.size / rows, texts[id_][:_TEXTS_A_TOPIC])
+        for id_, half in decisions.clusters.items()
+        if texts.get(id_) and decisions.verdicts[id_].decision != "split"
+    ]
+
+
 def _group(topic: Topic, decisions: Decisions) -> Target:
     """The class that a topic's rows went to, or else the cluster in which its merges end."""
     if not topic.is_new:
         return topic.name
-    end: Target = topic.cluster
-    while isinstance(end, int) and (verdict := decisions.verdicts.get(end)):
-        if verdict.decision != "merge":
-            return decisions.label(end) or end
-        end = decisions.targets.find(verdict.into)
-    return end
+    if topic.cluster not in decisions.verdicts:
+        return topic.cluster
+    return decisions.label(topic.cluster) or decisions.merges_end(topic.cluster)
 
 
 def _following(cluster: Cluster, old: Topic, group: list[Topic], share: float) -> Cluster:

@@ -20,6 +20,8 @@ def overview(discovery: StoredDiscovery, listing: Listing) -> dict[str, Any]:
     decisions = listing.decisions
     known = [cluster for cluster in discovery.clusters if not cluster.is_new]
     return {
+        "created": discovery.created,
+        "source": discovery.source,
         "rows": discovery.rows,
         "classes": discovery.classes,
         "class_targets": list(map(decisions.targets.spelling, discovery.classes)),
