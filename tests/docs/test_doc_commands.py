@@ -66,7 +66,13 @@ def accept_new_clusters(found):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
-    ["README", *(f"docs/{n}" for n in ("workflow", "evaluate", "review", "audit", "files", "run"))],
+    [
+        "README",
+        *(
+            f"docs/{n}"
+            for n in ("workflow", "evaluate", "review", "audit", "files", "run", "distill")
+        ),
+    ],
 )
 def test_a_page_works_from_top_to_bottom(name, folder, bolt, tmp_path, monkeypatch):
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
