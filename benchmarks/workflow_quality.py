@@ -1,19 +1,17 @@
-"""Whether `fit` keeps its false-rejection budget, and what `discover` finds and invents."""
+"""Whether `fit` keeps its false-rejection budget, and how well `gcd-fast` counts classes."""
 
 import random
 from collections import Counter
 from itertools import product
 from statistics import mean
 
-import numpy as np
 from measuring import INTENT_SETS, as_table, distinct_pairs, emit, parts_asked
 
 from bolt_core import create_encoder, load_dataset, run
-from bolt_workflow import discover, fit
+from bolt_workflow import fit
 
 ENCODER = create_encoder("minilm")
-SPLITS, SEEDS = 20, 10
-LABELLED_ROWS = 2000
+SPLITS = 20
 
 
 def shuffled_rows(name: str, seed: int) -> list[tuple[str, str]]:
@@ -74,43 +72,5 @@ def class_count() -> None:
         )
 
 
-def planted() -> None:
-    """Half of the intents are known, and one of the others, drawn at random, is planted.
-
-    It is found if one of the top three new clusters is mostly made of it.
-    """
-    for name in ("banking", "clinc", "hwu"):
-        found, invented = 0, []
-        for seed in range(SEEDS):
-            rows = shuffled_rows(name, seed)
-            new, *others = random.Random(seed).sample(
-                classes := sorted({r[1] for r in rows}), len(classes)
-            )
-            known = set(others[: len(classes) // 2])
-            old = [row for row in rows if row[1] in known]
-            labelled, traffic = (
-                as_table(old[:LABELLED_ROWS]),
-                [text for text, _ in old[LABELLED_ROWS:]][:5000],
-            )
-            plants = [text for text, label in rows if label == new][: round(len(traffic) / 99)]
-            mixed = discover(plants + traffic, labeled=labelled, encoder=ENCODER, seed=seed)
-            found += any(
-                np.sum(mixed.cluster[: len(plants)] == cluster.cluster) > cluster.size / 2
-                for cluster in mixed.new_clusters[:3]
-            )
-            plain = discover(traffic, labeled=labelled, encoder=ENCODER, seed=seed)
-            invented.append(100 * plain.rows["new"] / len(traffic))
-        emit(
-            part="planted",
-            dataset=name,
-            found=found,
-            seeds=SEEDS,
-            known_only_new=round(mean(invented), 2),
-            known_only_new_worst=round(max(invented), 2),
-        )
-
-
 if __name__ == "__main__":
-    parts_asked(
-        {"false-rejection": false_rejection, "class-count": class_count, "planted": planted}
-    )
+    parts_asked({"false-rejection": false_rejection, "class-count": class_count})

@@ -11,7 +11,7 @@ from bolt_encoders.fold_ridge import FoldRidge
 
 _TEMPERATURE = 0.07
 # Outputs are divided by this power of a class's size, against that of a tenth of the rows.
-_SIZE_POWER, _USUAL_SHARE = 0.15, 0.1
+_SIZE_POWER, _USUAL_SHARE = 0.2, 0.1
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,7 @@ _OF_A_SAMPLE = Rules(
     doubt_in_suspicion=0.5,
     own_weight=1,
     lean=0.05,
-    bias=0.03,
+    bias=0.025,
     scarcity=1,
     doubt=4,
     overlap=(3.6, 2.5),
@@ -53,11 +53,11 @@ _OF_TIDY_LABELS = Rules(
     doubt_in_suspicion=2,
     own_weight=2,
     lean=0,
-    bias=0,
+    bias=-0.01,
     scarcity=0.1,
     doubt=3,
     overlap=(10, 10),
-    bar=(0.2, 0.2),
+    bar=(0.4, 0.4),
     usual_overlap=(0.1, 0),
 )
 # By how many standard errors the traffic must look unknown for each end of those pairs.

@@ -27,7 +27,7 @@ _LEAST_ROWS = 10
 _ONE_TOPIC, _USUAL_CLASSES, _POWER_OF_CLASSES = 0.35, 10, -0.3
 _LEAST_SCARCITY_TO_GROW, _LEAST_ROWS_OF_A_CLUSTER = 1, 3
 # A regression overrates the rows that it has learned, and a new cluster's rows the most.
-_BIAS_OF_LEARNED_ROWS = -0.08
+_BIAS_OF_LEARNED_ROWS = -0.14
 # A row is a stray if its best output is under this share of the usual one, or if it is doubted
 # and in no new cluster.
 _LEAST_SUPPORT = 0.25

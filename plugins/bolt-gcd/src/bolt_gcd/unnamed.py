@@ -8,7 +8,7 @@ from bolt_encoders.self_training import guess_labels
 from bolt_encoders.vectors import class_means, unit
 
 # A community is new if it is less than this share as near to every class as that class's nearest.
-_SHARE_OF_NEAREST = 0.75
+_SHARE_OF_NEAREST = 0.7
 
 
 def start_from_seeds(
@@ -21,11 +21,8 @@ def start_from_seeds(
     """
     seeds, known = len(labels), int(labels.max()) + 1
     vectors = unit(features.vectors)
-    centred = vectors - 0.5 * vectors[seeds:].mean(axis=0)
-    cosines = (
-        unit(class_means(centred[seeds:], found, found.max() + 1))
-        @ unit(class_means(centred[:seeds], labels, known)).T
-    )
+    centres = unit(class_means(vectors[seeds:], found, found.max() + 1))
+    cosines = centres @ unit(class_means(vectors[:seeds], labels, known)).T
     # A class that the traffic lacks has no near community, and must not claim a far one.
     nearest = np.maximum(cosines.max(axis=0), np.median(cosines.max(axis=0)).clip(min=1e-3))
     nearness = (cosines / nearest).max(axis=1)
