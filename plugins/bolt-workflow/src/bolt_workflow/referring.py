@@ -52,6 +52,6 @@ class Referral:
         assert isinstance(method, OstcStudent)
         assert budget is not None
         score, confidence = np.array([columns["score"], columns["confidence"]])
-        is_readable = np.array([reason != UNREADABLE for reason in columns["reason"]], dtype=bool)
+        is_readable: Flags = np.array([each != UNREADABLE for each in columns["reason"]], bool)
         is_doubtful = method.is_doubtful(score, confidence, budget.threshold, self.doubtful)
-        return np.logical_and(is_readable, is_doubtful)
+        return is_readable & is_doubtful
