@@ -1,5 +1,6 @@
 """What `discover` finds and invents on the intent sets, how stable it is, and how fast."""
 
+import os
 import random
 from pathlib import Path
 from statistics import mean
@@ -8,7 +9,7 @@ from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
-from commands import made_up
+from commands import command, made_up, write
 from measuring import INTENT_SETS, as_table, distinct_pairs, emit, parts_asked, timed
 from messy_texts import messy
 from scipy.optimize import linear_sum_assignment
@@ -136,5 +137,22 @@ def scale() -> None:
         )
 
 
+def million() -> None:
+    """The whole command, with `minilm` and an empty cache, on short made-up texts."""
+    with TemporaryDirectory() as scratch, patch.dict(os.environ, BOLT_CACHE=f"{scratch}/cache"):
+        labelled = write(Path(scratch, "labelled.csv"), made_up(2_000, 110, seed=0))
+        inbox = write(Path(scratch, "inbox.csv"), made_up(1_000_000, 150, seed=1))
+        line = ["discover", inbox, "--labeled", labelled, "-o", Path(scratch, "found")]
+        emit(part="million", **command(*line))
+
+
 if __name__ == "__main__":
-    parts_asked({"planted": planted, "unlabelled": unlabelled, "footers": footers, "scale": scale})
+    parts_asked(
+        {
+            "planted": planted,
+            "unlabelled": unlabelled,
+            "footers": footers,
+            "scale": scale,
+            "million": million,
+        }
+    )

@@ -87,3 +87,13 @@ def test_the_demo_is_named_by_phrases_of_its_texts(demo):
         assert any(cluster.name in text for text in own)
     names = " ".join(cluster.name for cluster in found.clusters)
     assert "refund" in names and "discount" in names
+
+
+@pytest.mark.slow
+def test_a_cluster_without_shared_words_is_named_by_a_typical_text(demo):
+    rows = demo.train + demo.dev + demo.test
+    questions = [text for text, label in rows if label == "product_question"]
+    known = [row for row in demo.train if row[1] != "product_question"]
+    labelled = {"text": [text for text, _ in known], "label": [label for _, label in known]}
+    traffic = questions + [text for text, label in demo.test if label != "product_question"]
+    assert discover(traffic, labeled=labelled).new_clusters[0].name in questions

@@ -12,7 +12,7 @@ from typing import TypeVar
 from bolt_workflow.discovery.words import Word, clauses, is_fragment, stop_words
 
 _KEYWORDS = 8
-_MOST_WORDS, _MOST_CHARACTERS, _MOST_RANKED = 4, 40, 200
+_MOST_WORDS, MOST_CHARACTERS, _MOST_RANKED = 4, 40, 200
 # Stop lists hold "bill", "call" and "order" too. Such a word counts in a cluster that is about it.
 _LEAST_SHARE_OF_A_SUBJECT, _LEAST_LIFT_OF_A_SUBJECT = 0.3, 5
 _SHARE_OF_A_SET_EXPRESSION = 0.8
@@ -138,5 +138,5 @@ def _phrases(text: Text, content: set[str]) -> Iterator[tuple[Key, str]]:
             spelling = ""
             for word in run[at : at + _MOST_WORDS]:
                 key, spelling = (*key, word.key), spelling + (word.gap if key else "") + word.typed
-                if word.key in content and len(spelling) <= _MOST_CHARACTERS:
+                if word.key in content and len(spelling) <= MOST_CHARACTERS:
                     yield key, spelling

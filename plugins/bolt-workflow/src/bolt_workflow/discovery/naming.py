@@ -8,7 +8,7 @@ import numpy as np
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.vectors import unit
 from bolt_workflow.discovery.clusters import Cluster
-from bolt_workflow.discovery.keywords import Phrase, keywords, phrases_by_cluster
+from bolt_workflow.discovery.keywords import MOST_CHARACTERS, Phrase, keywords, phrases_by_cluster
 from bolt_workflow.discovery.traffic import Traffic
 
 Embed = Callable[[Sequence[str]], Floats]
@@ -17,6 +17,8 @@ Embed = Callable[[Sequence[str]], Floats]
 MOST_PHRASES = 4_000
 _MOST_CANDIDATES, _SHARE_OF_SINGLE_WORDS = 24, 0.25
 _TEXTS_READ = 200
+# A phrase that is in fewer of a cluster's texts says less about it than a short typical text does.
+_LEAST_SHARE_OF_TEXTS = 0.07
 _POWER_OF_COMMONNESS, _BONUS_OF_SEVERAL_WORDS = 0.1, 1.25
 
 
@@ -55,7 +57,12 @@ def named(
         name = cluster.name
         if free := [phrase for phrase in candidates if phrase.spelling.casefold() not in used]:
             inside = vectors[cluster_of_text[traffic.sample] == cluster.cluster]
-            name = _best(free, vector_of, inside)
+            best = _best(free, vector_of, inside)
+            is_rare = best.texts < _LEAST_SHARE_OF_TEXTS * min(len(inside), read)
+            short = [
+                t for t in cluster.typical if len(t) <= MOST_CHARACTERS and t.casefold() not in used
+            ]
+            name = " ".join(short[0].split()) if is_rare and short else best.spelling
             used.add(name.casefold())
         result.append(replace(cluster, name=name, keywords=keywords(own)))
     return result
@@ -69,7 +76,7 @@ def _candidates(phrases: list[Phrase], most: int) -> list[Phrase]:
     return single[: most - len(longer)] + longer
 
 
-def _best(phrases: list[Phrase], vector_of: dict[str, Floats], members: Floats) -> str:
+def _best(phrases: list[Phrase], vector_of: dict[str, Floats], members: Floats) -> Phrase:
     """The phrase that is nearest to the members' centre. Near ties go to the more telling one."""
     centre = unit(members).sum(axis=0)
     found = unit(np.array([vector_of.get(phrase.spelling, 0 * centre) for phrase in phrases]))
@@ -77,4 +84,4 @@ def _best(phrases: list[Phrase], vector_of: dict[str, Floats], members: Floats) 
         phrase.texts**_POWER_OF_COMMONNESS * (_BONUS_OF_SEVERAL_WORDS if phrase.words[1:] else 1)
         for phrase in phrases
     ]
-    return phrases[int(np.argmax(np.maximum(found @ centre, 0) * preference))].spelling
+    return phrases[int(np.argmax(np.maximum(found @ centre, 0) * preference))]

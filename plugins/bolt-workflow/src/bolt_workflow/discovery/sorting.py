@@ -1,8 +1,7 @@
 """Puts every text of the traffic where the method says, and numbers the new clusters."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,11 +12,13 @@ from bolt_core.progress import progress
 from bolt_core.training_set import Labelled
 from bolt_encoders.neighbours import nearest
 from bolt_encoders.vectors import class_means, rank_within, unit
+from bolt_workflow.discovery.shortcut import Shortcut
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.discovery.tree import Tree
 from bolt_workflow.shared_features import SharedFeatures
 
 _TEXTS_A_BLOCK = 8192
+_LEAST_FOR_A_STUDENT = 50_000
 _ROWS_FOR_A_CENTRE = 50
 
 
@@ -53,23 +54,42 @@ def sort_traffic(
     traffic: Traffic,
     labelled: Labelled,
     shared: SharedFeatures,
-    method: GcdMethod,  # type: ignore[type-arg]
+    method: GcdMethod[Any],
     min_size: int,
 ) -> Sorting:
     """Ask the fitted method about every text, a block at a time."""
     n_known = int(labelled.labels.max(initial=NONE)) + 1
     cluster, branch, near = np.empty((3, len(traffic.texts)), dtype=np.int64)
-    with progress("Assigning", len(cluster)) as advance:
-        for rows in _blocks(traffic):
-            texts = traffic.texts_of(rows)
-            block = shared.for_texts(texts)
-            answer: ClusterPrediction = block.predict(method, texts)
-            is_new = (answer.known == NONE) & (answer.cluster != NONE)
-            ids = cluster[rows] = np.where(is_new, n_known + answer.cluster, answer.known)
-            embedded = unit(block.embed(method, texts))
-            if rows is traffic.sample:
-                vectors, tree = embedded, Tree.of(embedded, ids, set(ids[is_new]))
-            branch[rows], near[rows] = tree.branches(embedded, ids), tree.near(embedded, ids)
+
+    def ask(rows: Ints) -> tuple[Ints, Floats]:
+        texts = traffic.texts_of(rows)
+        block = shared.for_texts(texts)
+        answer: ClusterPrediction = block.predict(method, texts)
+        is_new = (answer.known == NONE) & (answer.cluster != NONE)
+        return np.where(is_new, n_known + answer.cluster, answer.known), unit(
+            block.embed(method, texts)
+        )
+
+    def place(rows: Ints, ids: Ints, embedded: Floats) -> None:
+        cluster[rows] = ids
+        branch[rows], near[rows] = tree.branches(embedded, ids), tree.near(embedded, ids)
+
+    ids, vectors = ask(traffic.sample)
+    tree = Tree.of(vectors, ids, set(ids[ids >= n_known]))
+    place(traffic.sample, ids, vectors)
+    others, shortcut = np.setdiff1d(np.arange(len(cluster)), traffic.sample), None
+    # An encoder that learns from the texts is about as quick as a student.
+    if len(others) > _LEAST_FOR_A_STUDENT and not method.encoder.learns:
+        shortcut = Shortcut.learn(traffic.texts_of(traffic.sample), ids, vectors)
+    with progress("Assigning", len(others)) as advance:
+        for start in range(0, len(others), _TEXTS_A_BLOCK):
+            rows = rest = others[start : start + _TEXTS_A_BLOCK]
+            if shortcut:
+                is_sure, ids, rough = shortcut(traffic.texts_of(rows))
+                place(rows[is_sure], ids, rough)
+                rest = rows[~is_sure]
+            if len(rest):
+                place(rest, *ask(rest))
             advance(len(rows))
     given = dict(zip(labelled.texts, labelled.labels, strict=True))
     for row, text in enumerate(traffic.texts):
@@ -87,10 +107,3 @@ def sort_traffic(
     centres = unit(class_means(of_classes, few.labels, n_known))
     sorting = Sorting(cluster, branch, near, vectors, centres, expected)
     return sorting.renumbered({old: id_ for id_, old in enumerate([*range(n_known), *new])})
-
-
-def _blocks(traffic: Traffic) -> Iterator[Ints]:
-    yield traffic.sample
-    others = np.setdiff1d(np.arange(len(traffic.texts)), traffic.sample)
-    for start in range(0, len(others), _TEXTS_A_BLOCK):
-        yield others[start : start + _TEXTS_A_BLOCK]
