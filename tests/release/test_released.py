@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bolt_core import BoltError
+from bolt_core import BoltError, read_predictions
 from bolt_core.benchmark.store import Store
 from bolt_core.building import method_spec
 from bolt_core.runner import measure
@@ -109,8 +109,18 @@ def test_released_results_are_reported_and_their_predictions_give_their_metrics(
     assert reported == {record["cell"]: record["metrics"] for record in stored}
     assert all(record["method"] in made.render("markdown") for record in stored)
     for record in made.records:
-        again = measure(method_spec(record["method"]), Store(released / "runs").outcome(record))
+        outcome = Store(released / "runs").outcome(record)
+        again, _ = measure(method_spec(record["method"]), outcome)
         assert {name: again[name] for name in record["metrics"]} == pytest.approx(record["metrics"])
+
+
+def test_released_predictions_are_joined_to_their_texts(released):
+    records = [each for each in report(released / "runs").records if each["task"] == "ostc"]
+    assert records
+    for record in records:
+        rows = list(read_predictions(released / "runs", [record]))
+        right = [row["predicted"] == (row["label"] if row["is_known"] else None) for row in rows]
+        assert 100 * sum(right) / len(rows) == pytest.approx(record["metrics"]["acc"], abs=1e-3)
 
 
 def test_a_released_model_lacks_a_confidence_and_reads_no_title(released, caplog):

@@ -1,4 +1,5 @@
 from .access import Access as Access
+from .benchmark.saved_predictions import read_predictions as read_predictions
 from .benchmark.sweep import bench as bench
 from .building import create_encoder as create_encoder
 from .building import create_method as create_method

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from os import PathLike, fspath
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypeVar
 
 from bolt_core.access import Access
 from bolt_core.dataset import Dataset
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
 from bolt_core.method import AnyMethod
-from bolt_core.method_file import MethodFile
+from bolt_core.method_file import EncoderFile, MethodFile
 from bolt_core.registry import installed
-from bolt_core.specs import MethodSpec
+from bolt_core.specs import EncoderSpec, MethodSpec
 
 ENCODER_PREFIX = "encoder."
 _SEED_LIMIT = 2**32
+
+Given = TypeVar("Given")
 
 
 def load_dataset(name: str | PathLike[str] | None = None, **options: Any) -> Dataset:
@@ -32,16 +34,29 @@ def load_dataset(name: str | PathLike[str] | None = None, **options: Any) -> Dat
 
 
 def create_encoder(
-    name: str = "auto", settings: Mapping[str, object] | None = None, language: str = "en"
+    name: str | EncoderFile = "auto",
+    settings: Mapping[str, object] | None = None,
+    language: str = "en",
 ) -> AnyEncoder:
-    spec = installed().encoder(name)
+    """A name is never read as a file of code here, since it may come from a saved model."""
+    spec = encoder_spec(name)
+    name = name if isinstance(name, str) else spec.name
     encoder: AnyEncoder = spec.load()(name, spec.settings.parse(settings or {}), language)
     return encoder
 
 
+def encoder_choice(given: Given) -> Given | EncoderFile:
+    """The file that a user's `file.py:Class` points to, or else what was given."""
+    return (EncoderFile.named(given) if isinstance(given, str) else None) or given
+
+
+def encoder_spec(choice: str | EncoderFile) -> EncoderSpec:
+    return installed().encoder(choice) if isinstance(choice, str) else choice.spec()
+
+
 def create_method(
     spec: MethodSpec,
-    encoder: str | AnyEncoder | None = None,
+    encoder: str | EncoderFile | AnyEncoder | None = None,
     settings: Mapping[str, object] | None = None,
     *,
     language: str = "en",
@@ -51,7 +66,7 @@ def create_method(
     seed = checked_seed(seed)
     own, for_encoder = split_settings(settings or {})
     parsed = spec.settings.parse(own)
-    if encoder is None or isinstance(encoder, str):
+    if encoder is None or isinstance(encoder, str | EncoderFile):
         encoder = create_encoder(encoder or spec.encoder, for_encoder, language)
     elif for_encoder:
         raise BoltError("Encoder settings need the encoder's name, not a ready-made encoder.")

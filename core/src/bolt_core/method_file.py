@@ -1,27 +1,27 @@
-"""`-m file.py:Class`: a method that is not packaged."""
+"""`file.py:Class`: a method or an encoder that is not packaged."""
 
 import linecache
 import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import decode_source
-from inspect import isabstract
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self, get_args
 
 from bolt_core.access import Access
 from bolt_core.digest import content_key
+from bolt_core.encoder import Encoder
 from bolt_core.errors import BoltError, raised_at, unknown_name
 from bolt_core.method import GcdMethod, OstcMethod
 from bolt_core.settings import Settings
-from bolt_core.specs import EVERY_OUTPUT, MethodSpec
+from bolt_core.specs import EVERY_OUTPUT, EncoderSpec, MethodSpec
 
 _USUAL_ACCESS = {"ostc": (), "gcd": (Access.UNLABELLED, Access.CLASS_COUNT)}
 
 
 @dataclass(frozen=True)
-class MethodFile:
+class _SourceFile:
     """It holds the file's text, so a worker on another machine needs no copy."""
 
     path: Path
@@ -30,7 +30,7 @@ class MethodFile:
 
     @classmethod
     def named(cls, name: str) -> Self | None:
-        """The file that `name` points to, or None for the name of a registered method."""
+        """The file that `name` points to, or None for the name of something registered."""
         location, class_name = (name, "") if name.endswith(".py") else name.rpartition(":")[::2]
         path = Path(location).expanduser()
         if path.suffix != ".py":
@@ -42,12 +42,40 @@ class MethodFile:
         except (SyntaxError, UnicodeError):
             raise BoltError(f"{path} is not Python source in UTF-8.") from None
 
+    def _find_class(self, kind: str, *bases: type) -> Any:
+        module = _execute(self.path, self.source)
+        classes: dict[str, Any] = {
+            name: value
+            for name, value in vars(module).items()
+            if isinstance(value, type)
+            and issubclass(value, bases)
+            and value.__module__ == module.__name__
+        }
+        if not classes:
+            wanted = " or ".join(base.__name__ for base in bases)
+            raise BoltError(f"{self.path.name} defines no subclass of {wanted}.")
+        name = self.class_name or next(iter(classes))
+        if not self.class_name and len(classes) > 1:
+            raise BoltError(f"Name a class, as in {self.path.name}:{name}.")
+        if name not in classes:
+            raise unknown_name(f"{kind} class", name, classes)
+        if lacking := " and ".join(sorted(classes[name].__abstractmethods__)):
+            raise BoltError(f"{name} in {self.path.name} has to define {lacking}.")
+        return classes[name]
+
+    def _description(self, found: type) -> dict[str, Any]:
+        return {
+            "name": f"{self.path.name}:{found.__name__}",
+            "summary": (found.__doc__ or "").strip().partition("\n")[0],
+            "target": found,
+            "settings": _settings_of(found),
+        }
+
+
+class MethodFile(_SourceFile):
     def spec(self) -> MethodSpec:
         """Optional class attributes `access`, `gives` and `default_encoder` fill in the spec."""
-        method = self._find_class()
-        if isabstract(method):
-            lacking = " and ".join(sorted(method.__abstractmethods__))
-            raise BoltError(f"{method.__name__} in {self.path.name} has to define {lacking}.")
+        method = self._find_class("method", OstcMethod, GcdMethod)
         task: Any = "ostc" if issubclass(method, OstcMethod) else "gcd"
         access = frozenset(getattr(method, "access", _USUAL_ACCESS[task]))
         gives = frozenset(getattr(method, "gives", EVERY_OUTPUT))
@@ -55,34 +83,18 @@ class MethodFile:
             if mistyped := given.difference(known):
                 raise unknown_name(what, str(min(mistyped)), sorted(map(str, known)))
         return MethodSpec(
-            name=f"{self.path.name}:{method.__name__}",
-            summary=(method.__doc__ or "").strip().partition("\n")[0],
-            target=method,
+            **self._description(method),
             task=task,
-            settings=_settings_of(method),
             access=access,
             gives=gives,
             encoder=getattr(method, "default_encoder", "auto"),
         )
 
-    def _find_class(self) -> Any:
-        module = _execute(self.path, self.source)
-        methods = {
-            name: value
-            for name, value in vars(module).items()
-            if isinstance(value, type)
-            and issubclass(value, OstcMethod | GcdMethod)
-            and value.__module__ == module.__name__
-        }
-        if not methods:
-            raise BoltError(f"{self.path.name} defines no subclass of OstcMethod or GcdMethod.")
-        if not self.class_name:
-            if len(methods) > 1:
-                raise BoltError(f"Name a class, as in {self.path.name}:{next(iter(methods))}.")
-            return next(iter(methods.values()))
-        if self.class_name not in methods:
-            raise unknown_name("method class", self.class_name, methods)
-        return methods[self.class_name]
+
+class EncoderFile(_SourceFile):
+    def spec(self) -> EncoderSpec:
+        encoder = self._find_class("encoder", Encoder)
+        return EncoderSpec(**self._description(encoder))
 
 
 @cache
@@ -101,9 +113,9 @@ def _execute(path: Path, source: str) -> ModuleType:
     return module
 
 
-def _settings_of(method: type) -> type[Settings]:
+def _settings_of(owner: type) -> type[Settings]:
     """The `S` of `class Mine(OstcMethod[S])`."""
-    for ancestor in method.__mro__:
+    for ancestor in owner.__mro__:
         for base in vars(ancestor).get("__orig_bases__", ()):
             for argument in get_args(base):
                 if isinstance(argument, type) and issubclass(argument, Settings):

@@ -1,7 +1,7 @@
 """The record of one run."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 RESULT_FORMAT = 1
@@ -30,10 +30,18 @@ class Result:
     details: dict[str, Any]
     #: The settings, the encoder's too, that differ from their defaults.
     changed: dict[str, Any] = field(default_factory=dict)
+    #: What each metric that failed said, by its name.
+    metric_errors: dict[str, str] = field(default_factory=dict)
+    #: How many classes the dataset has, known and new together.
+    class_count: int | None = None
+    #: A row for each scored text, in the dataset's order. `as_dict` leaves them out.
+    predictions: list[dict[str, Any]] = field(default_factory=list, repr=False, compare=False)
     format: int = RESULT_FORMAT
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        record = asdict(replace(self, predictions=[]))
+        del record["predictions"]
+        return record
 
 
 def plain_json(details: dict[str, Any]) -> dict[str, Any]:

@@ -1,27 +1,37 @@
 """Scores a method on a split."""
 
+import logging
 from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import replace
 from os import PathLike
 from time import perf_counter
 from typing import Any, TypedDict, Unpack, overload
+
+import numpy as np
 
 from bolt_core.access import Access
 from bolt_core.building import (
     changed_settings,
     create_method,
     declared_access,
+    encoder_choice,
     load_dataset,
     method_spec,
 )
-from bolt_core.dataset import Dataset
+from bolt_core.dataset import Dataset, Rows
+from bolt_core.digest import content_order
 from bolt_core.encoder import AnyEncoder
-from bolt_core.errors import BoltError
+from bolt_core.errors import BoltError, raised_at
 from bolt_core.method import AnyMethod, GcdMethod
+from bolt_core.named_predictions import named_predictions, scored_rows
 from bolt_core.predictions import Outcome, answer_fault
 from bolt_core.protocol import Protocol, make_split
 from bolt_core.registry import installed
 from bolt_core.result import Result, plain_json
 from bolt_core.specs import MethodSpec, MetricSpec
+
+logger = logging.getLogger("bolt")
 
 DEFAULT_KCR = 0.5
 DEFAULT_LAR = 1.0
@@ -65,9 +75,15 @@ def run(
     """
     specs = installed().default_methods() if method is None else [method_spec(method)]
     loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-    if method is not None:
-        return run_one(loaded, specs[0], **options)[0]
-    return [run_one(loaded, spec, **options_for(spec, specs, options))[0] for spec in specs]
+    results = []
+    for spec in specs:
+        result, outcome, known = run_one(loaded, spec, **options_for(spec, specs, options))
+        for name, error in result.metric_errors.items():
+            logger.warning("The metric %s failed: %s", name, error)
+        scored = scored_rows(loaded, result.split)
+        rows = named_predictions(result.as_dict(), scored, known, outcome, spec.gives)
+        results.append(replace(result, predictions=rows))
+    return results if method is None else results[0]
 
 
 def options_for(spec: MethodSpec, specs: list[MethodSpec], options: RunOptions) -> RunOptions:
@@ -114,10 +130,12 @@ def run_one(
     settings: Mapping[str, object] | None = None,
     transductive: bool = False,
     estimate_classes: bool = False,
-) -> tuple[Result, Outcome[Any]]:
+) -> tuple[Result, Outcome[Any], tuple[str, ...]]:
+    """The result, the outcome in the dataset's order, and the names of the known classes."""
     kcr = default_kcr(dataset, spec) if kcr is None else kcr
     protocol = Protocol(float(kcr), float(lar), fold, sampling, split)
-    method = create_method(spec, encoder, settings, language=dataset.language, seed=seed)
+    chosen = encoder_choice(encoder or spec.encoder)
+    method = create_method(spec, chosen, settings, language=dataset.language, seed=seed)
     access = granted_access(spec, method, transductive, estimate_classes)
     changed = changed_settings(method, settings or {})
     parts = make_split(dataset, protocol, access)
@@ -136,6 +154,8 @@ def run_one(
         raise BoltError(f"{spec.name} gave a malformed answer: {fault}")
     pinned = method.encoder.pinned()
     outcome = Outcome(parts.truth, training.n_known, prediction)
+    outcome = in_dataset_order(outcome, scored_rows(dataset, split))
+    metrics, metric_errors = measure(spec, outcome)
     result = Result(
         task=spec.task,
         dataset=dataset.name,
@@ -149,7 +169,9 @@ def run_one(
         split=split,
         access=sorted(kind.value for kind in access),
         seconds=round(seconds, 3),
-        metrics=measure(spec, outcome),
+        metrics=metrics,
+        metric_errors=metric_errors,
+        class_count=len(dataset.classes) + (dataset.out_of_scope is not None),
         rows={
             "train": len(training.train),
             "dev": len(training.dev),
@@ -161,14 +183,32 @@ def run_one(
         details=plain_json(method.details),
         changed=changed,
     )
-    return result, outcome
+    return result, outcome, parts.known
+
+
+def in_dataset_order(outcome: Outcome[Any], scored: Rows) -> Outcome[Any]:
+    """Undo the shuffle that kept the file's order from the method."""
+    rows = np.argsort(content_order(scored.texts))
+    columns = {
+        name: np.asarray(column)[rows]
+        for name, column in vars(outcome.prediction).items()
+        if np.shape(column)[:1] == rows.shape
+    }
+    return Outcome(outcome.truth[rows], outcome.n_known, replace(outcome.prediction, **columns))
 
 
 def metrics_of(spec: MethodSpec) -> list[MetricSpec]:
     return [metric for metric in installed().metrics(spec.task) if metric.needs <= spec.gives]
 
 
-def measure(spec: MethodSpec, outcome: Outcome[Any]) -> dict[str, float]:
-    """Every metric of the task that the method's outputs and these rows define."""
-    values = {metric.name: metric.load()(outcome) for metric in metrics_of(spec)}
-    return {name: round(float(value), 4) for name, value in values.items() if value is not None}
+def measure(spec: MethodSpec, outcome: Outcome[Any]) -> tuple[dict[str, float], dict[str, str]]:
+    """Every metric that the method's outputs and these rows define, and the errors of the rest."""
+    values, errors = {}, {}
+    for metric in metrics_of(spec):
+        try:
+            # A copy, because a metric that sorts in place would spoil the saved predictions.
+            if (value := metric.load()(deepcopy(outcome))) is not None:
+                values[metric.name] = round(float(value), 4)
+        except Exception as error:
+            errors[metric.name] = raised_at(error)
+    return values, errors

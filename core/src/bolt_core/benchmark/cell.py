@@ -6,11 +6,11 @@ from typing import Any
 
 from bolt_core.arrays import Flags
 from bolt_core.benchmark.fingerprint import code_digest
+from bolt_core.building import encoder_spec
 from bolt_core.dataset import Dataset
 from bolt_core.digest import content_key
-from bolt_core.method_file import MethodFile
+from bolt_core.method_file import EncoderFile, MethodFile
 from bolt_core.protocol import make_split
-from bolt_core.registry import installed
 from bolt_core.runner import RunOptions, metrics_of
 from bolt_core.specs import MethodSpec
 
@@ -37,6 +37,7 @@ class Cell:
 
     id: str
     method: MethodSpec | MethodFile
+    encoder: str | EncoderFile
     options: RunOptions
     outline: dict[str, Any]
     inputs: str
@@ -49,7 +50,7 @@ class Cell:
     def stamp(self) -> dict[str, str]:
         """What a result of this cell depends on, with the code that this process has."""
         spec = self.spec
-        encoder = installed().encoder(str(self.options["encoder"]))
+        encoder = encoder_spec(self.encoder)
         metrics = {metric.name: metric.target for metric in metrics_of(spec)}
         code: list[Any] = [spec.target, spec.settings, encoder.target, make_split]
         return {

@@ -12,6 +12,7 @@ from bolt_core.benchmark.grid import READING_OPTIONS, Grid, check_size, combinat
 from bolt_core.building import (
     changed_settings,
     create_method,
+    encoder_choice,
     load_dataset,
     method_spec,
 )
@@ -67,7 +68,7 @@ def plan(grids: Sequence[Grid]) -> Plan:
     for grid in grids:
         methods = _methods(grid)
         specs = [spec for spec, _ in methods]
-        reading = {key: grid[key] for key in READING_OPTIONS}
+        reading = {key: grid[key] for key in READING_OPTIONS if grid[key] is not None}
         chosen, datasets = list(combinations(grid)), values(grid, "dataset")
         check_size(len(cells) + len(chosen) * len(datasets) * len(methods))
         for given in datasets:
@@ -81,6 +82,7 @@ def plan(grids: Sequence[Grid]) -> Plan:
                 for spec, file in methods:
                     own = options_for(spec, specs, cast(RunOptions, options))
                     cell = _cell(source, spec, file, dict(own))
+                    cell.outline.update({"reading": reading} if reading else {})
                     cells.setdefault(cell.id, cell)
 
     first_seen: dict[object, int] = {}
@@ -109,11 +111,11 @@ def _cell(
     dataset = source.dataset
     if options["kcr"] is None:
         options["kcr"] = default_kcr(dataset, spec)
-    options["encoder"] = str(options["encoder"] or spec.encoder)
+    choice = encoder_choice(str(options.pop("encoder") or spec.encoder))
     place = {each.name: options[each.name] for each in fields(Protocol)}
     split_key = source.split_key(Protocol(**place))
     seed, settings = options["seed"], options["settings"]
-    method = create_method(spec, options["encoder"], settings, language=dataset.language, seed=seed)
+    method = create_method(spec, choice, settings, language=dataset.language, seed=seed)
     encoder = method.encoder
     access = granted_access(spec, method, options["transductive"], options["estimate_classes"])
     if options["transductive"]:
@@ -137,6 +139,7 @@ def _cell(
     return Cell(
         id=cell_id,
         method=file or spec,
+        encoder=choice,
         options=cast(RunOptions, options),
         outline={**identity, **resolved, "cell": cell_id, "format": RESULT_FORMAT},
         inputs=content_key(split_key, resolved, _folder_state(encoder.name)),

@@ -32,7 +32,7 @@ logger = logging.getLogger("bolt")
 Record = dict[str, Any]
 
 _LONGEST_RECORD_BYTES = 1 << 24
-_NOT_EXPORTED = ("cell", "stamp", "traceback")
+_NOT_EXPORTED = ("cell", "stamp", "traceback", "gives", "scored", "reading")
 _FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.])(?:[A-Z]:\\|~?/)(?:[^\s/\\'\"][^/\\\n'\"]*[/\\])+")
 
 
@@ -54,6 +54,8 @@ class _Outline(msgspec.Struct, kw_only=True):
     encoder_settings: dict[str, Any] = {}
     details: dict[str, Any] = {}
     stamp: dict[str, str] = {}
+    metric_errors: dict[str, str] = {}
+    class_count: int | None = None
 
 
 class _Finished(_Outline, kw_only=True):
@@ -111,7 +113,8 @@ class Store:
         if any(facts[part] != record["stamp"][part] for part in ("inputs", "code")):
             return None
         kind = OpenSetPrediction if record["task"] == "ostc" else ClusterPrediction
-        return Outcome(arrays.pop("truth"), int(facts["n_known"]), kind(**arrays))
+        columns: dict[str, Any] = {each.name: arrays.get(each.name) for each in fields(kind)}
+        return Outcome(arrays["truth"], int(facts["n_known"]), kind(**columns))
 
     def _result(self, cell: str) -> Path:
         return self.folder / "cells" / f"{cell}.json"

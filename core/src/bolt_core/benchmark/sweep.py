@@ -14,7 +14,7 @@ from bolt_core.benchmark.local import LocalWorkers, share_machine
 from bolt_core.benchmark.planning import plan
 from bolt_core.benchmark.store import Record, Store
 from bolt_core.benchmark.work import Finished
-from bolt_core.errors import BoltError, raised_at
+from bolt_core.errors import BoltError
 from bolt_core.progress import progress
 from bolt_core.runner import measure
 
@@ -56,6 +56,8 @@ def bench(
             store.put(record, finished.predictions)
         if record["status"] == "failed":
             logger.warning("Failed: %s: %s", describe(record), record["error"])
+        for name, error in record.get("metric_errors", {}).items():
+            logger.warning("The metric %s failed on %s: %s", name, describe(record), error)
         on_record(record)
 
     for cell in planned.cells:
@@ -83,18 +85,17 @@ def describe(record: Record) -> str:
 
 
 def _saved(store: Store, cell: Cell) -> Finished | None:
-    """The stored result if it still holds. New metrics are computed from its predictions."""
+    """The stored result if it still holds. New or failed metrics come from its predictions."""
     record, stamp = store.get(cell.id), cell.stamp()
     if not record or record["status"] != "done":
         return None
-    if record.get("stamp") == stamp:
+    is_current = record.get("stamp") == stamp
+    if is_current and not record.get("metric_errors"):
         return Finished(record)
     if (outcome := store.outcome({**record, "stamp": stamp})) is None:
-        return None
-    try:
-        return Finished({**record, "metrics": measure(cell.spec, outcome), "stamp": stamp})
-    except Exception as error:
-        raise BoltError(f"A metric failed on {describe(record)}: {raised_at(error)}") from error
+        return Finished(record) if is_current else None
+    metrics, errors = measure(cell.spec, outcome)
+    return Finished({**record, "metrics": metrics, "metric_errors": errors, "stamp": stamp})
 
 
 def _progress_log(total: int) -> Callable[[], None]:

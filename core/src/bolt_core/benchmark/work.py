@@ -13,8 +13,11 @@ from bolt_core.benchmark.cell import Cell
 from bolt_core.benchmark.store import Record, pack_outcome
 from bolt_core.building import create_encoder, split_settings
 from bolt_core.dataset import Dataset
+from bolt_core.digest import content_key
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import raised_at
+from bolt_core.method_file import EncoderFile
+from bolt_core.named_predictions import scored_rows
 from bolt_core.runner import run_one
 
 # Seeds and peak memory belong to the process, so its threads take turns.
@@ -42,14 +45,14 @@ def failure(cell: Cell, error: str, trace: str = "") -> Finished:
 def _run(cell: Cell, dataset: Dataset) -> Finished:
     stamp, options = cell.stamp(), cell.options.copy()
     options["settings"], for_encoder = split_settings(options["settings"] or {})
-    choice = (str(options["encoder"]), tuple(for_encoder.items()), dataset.language)
+    choice = (cell.encoder, tuple(for_encoder.items()), dataset.language)
     encoder = _shared_encoder(*choice)
     if encoder.learns:
         # What it learned of one split must not reach the next.
         encoder = create_encoder(choice[0], for_encoder, dataset.language)
     options["encoder"] = encoder
     with machine.peak_memory() as peak:
-        result, outcome = run_one(dataset, cell.spec, **options)
+        result, outcome, _ = run_one(dataset, cell.spec, **options)
     record = {
         **cell.outline,
         **result.as_dict(),
@@ -60,10 +63,14 @@ def _run(cell: Cell, dataset: Dataset) -> Finished:
         "hardware": machine.hardware(),
         "versions": machine.versions(),
         "stamp": stamp,
+        "gives": sorted(cell.spec.gives),
+        "scored": content_key(scored_rows(dataset, result.split)),
     }
     return Finished(record, pack_outcome(outcome, stamp))
 
 
 @lru_cache(maxsize=1)
-def _shared_encoder(name: str, settings: tuple[tuple[str, Any], ...], language: str) -> AnyEncoder:
+def _shared_encoder(
+    name: str | EncoderFile, settings: tuple[tuple[str, Any], ...], language: str
+) -> AnyEncoder:
     return create_encoder(name, dict(settings), language)

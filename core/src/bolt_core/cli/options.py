@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -31,6 +32,10 @@ Assignments = Annotated[
         metavar="KEY=VALUE",
         help="A setting of the method, or encoder.KEY for its encoder. Repeatable.",
     ),
+]
+Predictions = Annotated[
+    Path | None,
+    Option(metavar="FILE.csv", help="Write each scored text with its label and its prediction."),
 ]
 TextColumn = Annotated[
     list[str] | None,

@@ -1,5 +1,6 @@
 """`bolt run`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,6 +9,7 @@ from bolt_core import runner
 from bolt_core.building import load_dataset
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_table
+from bolt_core.named_predictions import check_predictions_file, write_predictions
 from bolt_core.result import Result
 
 
@@ -37,9 +39,12 @@ def run(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
+    predictions: options.Predictions = None,
     json: options.Json = False,
 ) -> None:
     """Score a method on one split of a dataset."""
+    if predictions:
+        check_predictions_file(predictions, [Path(dataset)] if dataset else [])
     scored = runner.run(
         load_dataset(
             dataset, text_column=text_column, label_column=label_column, unknown_label=unknown_label
@@ -56,12 +61,15 @@ def run(
         transductive=transductive,
         estimate_classes=estimate_classes,
     )
-    for position, result in enumerate(scored if isinstance(scored, list) else [scored]):
+    results = scored if isinstance(scored, list) else [scored]
+    for position, result in enumerate(results):
         if json:
             print_json_line(result.as_dict())
         else:
             print(end="\n" if position else "")
             _print_result(result)
+    if predictions:
+        write_predictions((row for each in results for row in each.predictions), predictions)
 
 
 def _print_result(result: Result) -> None:

@@ -35,6 +35,7 @@ def report(
     kcr: Annotated[str, Option(help="Only these known-class ratios.")] = "",
     lar: Annotated[str, Option(help="Only these labelled ratios.")] = "",
     fold: Annotated[str, Option(help="Only these folds.")] = "",
+    predictions: options.Predictions = None,
     json: options.Json = False,
 ) -> None:
     """Show results as leaderboards, beside the published figures. Separate values with commas."""
@@ -50,6 +51,8 @@ def report(
         published=published,
         **{name: _listed(given) for name, given in filters.items() if _listed(given)},
     )
+    if predictions:
+        made.save_predictions(predictions)
     if json:
         for row in made.rows():
             print_json_line(row)
@@ -57,7 +60,7 @@ def report(
         made.save(out, format)
     elif format not in (None, "terminal"):
         print(made.render(str(format)), end="")
-    else:
+    elif not predictions:
         for each in made.titled_tables():
             keys = 2 if each.header[0] == "#" else 1
             print_wide_table(each.header, each.rows, each.title, keys)

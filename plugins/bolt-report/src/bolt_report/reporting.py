@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from bolt_core.atomic import atomic_path
+from bolt_core.benchmark.saved_predictions import read_predictions
 from bolt_core.benchmark.store import Record, Store, check_export, exported, read_results
 from bolt_core.errors import BoltError, unknown_name
+from bolt_core.named_predictions import write_predictions
 from bolt_core.outputs import check_file
 from bolt_report import comparisons, standings, text_formats
 from bolt_report.board import Board, boards
@@ -36,6 +38,7 @@ class Report:
     table_names: Sequence[str]
     baseline: str | None
     files_read: Sequence[Path] = ()
+    folders: Sequence[Path] = ()
 
     def tables(self, board: Board) -> Iterator[Table]:
         order = [*board.ranked, *board.unranked]
@@ -54,6 +57,18 @@ class Report:
         """What the CSV holds: a mean for each method, setting and metric."""
         for board in self.boards:
             yield from text_formats.score_rows(board)
+
+    def save_predictions(self, file: str | PathLike[str]) -> None:
+        """Write a CSV row for each scored text of each finished cell."""
+        done = [record for record in self.records if record["status"] == "done"]
+        by_folder: dict[Path, list[Record]] = {}
+        for record in done:
+            holders = (f for f in self.folders if Store(f).get(record.get("cell", "")) == record)
+            if (folder := next(holders, None)) is None:
+                raise BoltError("Only a folder that `bolt bench` wrote holds predictions.")
+            by_folder.setdefault(folder, []).append(record)
+        rows = (row for part in by_folder.items() for row in read_predictions(*part))
+        write_predictions(rows, file)
 
     def render(self, format: str) -> str:
         match format:
@@ -112,7 +127,9 @@ def report(
     _check_names("baseline", [baseline] if baseline else [], names | {r["method"] for r in records})
     paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
     files = [file for path in paths for file in _exports_in(path)]
-    return Report(records, found, tables or list(TABLES), baseline, files)
+    return Report(
+        records, found, tables or list(TABLES), baseline, files, list(filter(Path.is_dir, paths))
+    )
 
 
 def _exports_in(source: Path) -> list[Path]:

@@ -86,9 +86,10 @@ def gaps(board: Board) -> Iterator[Table]:
             figures = [Figure(n, format="d") for n in counts]
             lacking.append([entry.label, *figures, ", ".join(names)])
         for (setting, trial), record in sorted(entry.runs.items()):
-            if record["status"] == "failed":
+            errors = [f"The metric {k}: {v}" for k, v in record.get("metric_errors", {}).items()]
+            for error in [str(record.get("error"))] if record["status"] == "failed" else errors:
                 place = "{}, KCR {:g}, LAR {:g}, fold {}".format(*setting, trial.fold)
-                failures.setdefault((entry.label, str(record.get("error"))), []).append(place)
+                failures.setdefault((entry.label, error), []).append(place)
     if lacking:
         yield Table("Cells lacking", ["method", "done", "failed", "missing", "in"], lacking)
     if failures:
