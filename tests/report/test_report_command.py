@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import runpy
 from pathlib import Path
 
@@ -60,9 +61,29 @@ def test_a_name_stays_text_in_every_format(results_file):
     assert r"\$a\_b\textbar{}\&" in made.render("latex")
 
 
+def test_latex_has_display_names_citations_labels_and_chosen_columns(bolt, results_file):
+    options = ["report", results_file, "-m", "steady", "--name", "steady=Ours & co", "--format"]
+    text = bolt(*options, "latex", "--table", "leaderboard", "--columns", "f1,n-f1").stdout
+    assert "\nmethod & F1 & N-F1 \\\\\n" in text
+    assert r"Ours \& co & \textbf{80.0 $\pm$ 2.0} &" in text
+    assert r"DOC (BOLT paper)~\cite{shu2017doc} &" in text
+    assert r"\label{tab:ostc-leaderboard-by-f1}" in text
+
+    entries = bolt(*options, "bibtex").stdout
+    assert "@misc{shu2017doc,\n  author = {Shu and Xu and Liu},\n  year = {2017}," in entries
+    assert set(re.findall(r"\\cite{(\w+)}", text)) == set(re.findall(r"@misc{(\w+),", entries))
+
+    text = bolt(*options, "latex", "--table", "datasets-kcr").stdout
+    assert r"\multicolumn{2}{c}{BANKING} & \multicolumn{2}{c}{MCID} \\" in text
+    assert "method & 0.25 & 0.5 & 0.25 & 0.5" in text
+    # 70 + 20 * 0.55 - 8 * KCR + 2.
+    assert re.findall(r"[\d.]+", text.partition(r"Ours \& co")[2])[:4] == ["81.0", "79.0"] * 2
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"columns": ["acess"]}, "Did you mean 'access'"),
         ({"metrics": ["f2"]}, "Unknown metric"),
         ({"tables": ["pared"]}, "Did you mean 'paired'"),
         ({"baseline": "stedy"}, "Did you mean 'steady'"),

@@ -148,7 +148,57 @@ def test_the_paper_is_ranked_only_beside_five_folds_and_without_its_faulty_cells
     assert tables(records[:4], "best-published") == []
     same = tables(records[:1], "same-method")[0]["ab"]
     assert [same[key] for key in ("runs", "f1", "paper")] == ["1", "60.0", "58.6"]
-    assert tables(records, "paired", baseline="ab")[0]["ab (BOLT paper)"]["difference"] == "+1.4"
+    assert [same[key] for key in ("paper's encoder", "difference")] == [
+        "stsb-roberta-base",
+        "too few folds",
+    ]
+
+
+@pytest.mark.parametrize(("step", "shown"), [(0.5, "+1.4 ± 1.0*"), (1.0, "+1.4 ± 2.0")])
+def test_a_difference_from_the_paper_has_an_interval_over_our_folds(step, shown, record):
+    # t(4) = 2.776 times step * sqrt(2.5 / 5), and the paper has 58.6.
+    records = [record("ab", 60 + step * (f - 2), dataset="banking", fold=f) for f in range(5)]
+    paired = tables(records, "paired")[0]["ab (BOLT paper)"]
+    assert (paired["difference"], paired["95% interval over"]) == (shown, "folds")
+    assert tables(records, "same-method")[0]["ab"]["difference"] == shown
+    assert (
+        tables(records, "best-published")[0]["banking"]["difference"].split()[2][:3] == shown[7:10]
+    )
+
+
+def test_a_difference_with_no_interval_says_why(record):
+    (paired,) = tables([record("a", 2.0), record("b", 1.0)], "paired")
+    assert paired["b"]["95% interval over"] == "none: a single run or mean"
+
+
+def test_our_access_stands_beside_the_paper_s(record):
+    same = tables([record("adb", dataset="banking")], "same-method")[0]["adb"]
+    assert [same[key] for key in ("access", "paper's access")] == ["", "full-dev"]
+
+
+def test_figures_that_print_alike_share_a_rank(record):
+    records = [record(name, score) for name, score in [("a", 50.04), ("b", 49.96), ("c", 49.9)]]
+    assert [row["#"] for row in tables(records, "leaderboard")[0].values()] == ["1", "1", "3"]
+    assert report(records, tables=["leaderboard"]).render("markdown").count("**50.0**") == 6
+
+
+def test_the_default_baseline_is_our_best_on_shared_cells(record):
+    def baseline(records):
+        return next(report(records, tables=["paired"]).titled_tables()).title.split()[1]
+
+    easy = [record("lucky", 80.0, dataset="easy"), record("best", 90.0, dataset="easy")]
+    assert baseline([*easy, record("best", 10.0), record("other", 5.0, dataset="third")]) == "best"
+    assert baseline([record("adb", 90.0, dataset="mcid"), record(dataset="mcid")]) == "mine"
+
+
+def test_estimated_class_counts_stand_above_the_true_one(record):
+    records = [
+        record(task="gcd", fold=fold, class_count=12, details={"estimated-classes": count})
+        for fold, count in enumerate([10, 13])
+    ]
+    (counts,) = tables(records, "classes")
+    assert [row["own"] for row in counts.values()] == ["11.5", "12.0"]
+    assert tables([record(task="gcd")], "classes") == []
 
 
 def test_beds_figures_match_by_encoder_and_variant(record):

@@ -45,11 +45,11 @@ LabelColumn = Annotated[str | None, Option(help="The column of your file that ho
 UnknownLabel = Annotated[str | None, Option(help='The label that means "none of these".')]
 
 
-def parse_assignments(assignments: list[str] | None) -> dict[str, object]:
+def parse_assignments(assignments: list[str] | None, option: str = "--set") -> dict[str, object]:
     settings: dict[str, object] = {}
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
-            raise BoltError(f"--set takes KEY=VALUE, not '{assignment}'.")
+            raise BoltError(f"{option} takes KEY=VALUE, not '{assignment}'.")
         settings[key.strip()] = value.strip()
     return settings

@@ -24,6 +24,11 @@ def report(
     ] = None,
     table: Annotated[str, Option(help=f"Only these of: {', '.join(TABLES)}.")] = "",
     metric: Annotated[str, Option(help="The metrics to show. The first ranks.")] = "",
+    columns: Annotated[str, Option(help="Only the columns with these headings.")] = "",
+    name: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=SHOWN", help="What LaTeX prints for a name. Repeatable."),
+    ] = None,
     baseline: Annotated[
         str | None, Option(help="The method to compare with the rest. By default, your best.")
     ] = None,
@@ -47,9 +52,11 @@ def report(
         *sources,
         metrics=_listed(metric),
         tables=_listed(table),
+        columns=_listed(columns),
+        names={key: str(text) for key, text in options.parse_assignments(name, "--name").items()},
         baseline=baseline,
         published=published,
-        **{name: _listed(given) for name, given in filters.items() if _listed(given)},
+        **{key: _listed(given) for key, given in filters.items() if _listed(given)},
     )
     if predictions:
         made.save_predictions(predictions)
@@ -62,8 +69,7 @@ def report(
         print(made.render(str(format)), end="")
     elif not predictions:
         for each in made.titled_tables():
-            keys = 2 if each.header[0] == "#" else 1
-            print_wide_table(each.header, each.rows, each.title, keys)
+            print_wide_table(each.header, each.rows, each.title, each.name_column + 1)
             print(*(f"  {printable(note)}\n" for note in each.notes), sep="")
 
 

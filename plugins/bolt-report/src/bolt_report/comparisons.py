@@ -1,6 +1,7 @@
 """Tables that set two entries side by side, on the cells that both have."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +11,30 @@ from bolt_report.entries import Entry
 from bolt_report.published import BOLT, BOLT_FOLDS, caveats, counterpart
 from bolt_report.standings import duration, hardware_notes, partial_note
 from bolt_report.statistics import estimate, mean_present
-from bolt_report.table import Figure, Table
+from bolt_report.table import SIGNIFICANT, Figure, Table
 
 _LEAST_DATASETS_FOR_AN_INTERVAL = 3
-_SIGNED = "+.1f"
+_SIGNIFICANT_NOTE = f"{SIGNIFICANT} The 95% interval of the difference leaves out zero."
+_PAPER_NOTE = (
+    "Against a paper, an interval is over our folds or seeds and takes the paper's mean as exact."
+)
+
+
+def best_measured(board: Board) -> Entry:
+    """The user's best method, leaving aside runs of the papers' methods if there are others.
+
+    Where none is ranked, the best beats most others on the cells that they share. Means over
+    different cells cannot choose, since a run on one easy dataset would win.
+    """
+    of_papers = {entry.method for entry in board.published}
+    own = [entry for entry in board.ours if entry.method not in of_papers] or board.ours
+    metric = board.shown[0]
+
+    def standing(entry: Entry) -> tuple[float, int]:
+        leads = [mean_present(_differences(board, entry, other, metric)) for other in board.ours]
+        return board.sign(metric) * np.nansum(np.sign(leads)), entry.count("done")
+
+    return next((e for e in board.ranked if e in own), None) or max(own, key=standing)
 
 
 def paired(board: Board, baseline: Entry) -> Iterator[Table]:
@@ -35,16 +56,21 @@ def paired(board: Board, baseline: Entry) -> Iterator[Table]:
         else:
             mean, margin = board.summary(differences)
             unit = "folds" if board.folds[1:] else "seeds"
+            if np.isnan(margin):
+                unit = f"none: {_why_no_interval(board, differences)}"
         gains = board.sign(metric) * by_setting[shared]
         counts = [Figure(int(n.sum()), format="d") for n in (gains > 0, gains == 0, gains < 0)]
-        difference = Figure(mean, margin, format=_SIGNED)
-        rows.append([other.label, difference, "" if np.isnan(margin) else unit, *counts])
+        counts[-1] = replace(counts[-1], lower_is_better=True)
+        rows.append([other.label, _difference(board, mean, margin), unit, *counts])
     if rows:
         yield Table(
             f"{baseline.label} minus each other method, in {metric}",
             ["method", "difference", "95% interval over", "wins", "ties", "losses"],
             rows,
-            ["Each pair is compared on the cells that both have. Wins count settings."],
+            [
+                "Each pair is compared on the cells that both have. Wins count settings.",
+                *_notes(rows, bool(board.published)),
+            ],
         )
 
 
@@ -54,6 +80,7 @@ def best_published(board: Board, baseline: Entry) -> Iterator[Table]:
     rows: list[list[str | Figure]] = []
     for dataset, where in board.datasets.items():
         row: list[str | Figure] = [dataset]
+        difference = Figure(np.nan)
         for metric in metrics:
             at = where & _comparable(board, baseline, metric)
             means = {e: board.means(e, metric)[at] for e in board.published}
@@ -63,18 +90,25 @@ def best_published(board: Board, baseline: Entry) -> Iterator[Table]:
                 continue
             best = max(rivals, key=lambda entry: board.sign(metric) * rivals[entry])
             ours, is_partial = board.means(baseline, metric)[at].mean(), bool((at != where).any())
-            is_ahead = board.sign(metric) * (ours - rivals[best]) > 0
-            row += [
-                Figure(ours, is_partial=is_partial, is_best=is_ahead),
-                Figure(rivals[best], is_partial=is_partial, is_best=not is_ahead),
-                best.label.replace(f" ({best.paper})", ""),
+            pair = [
+                replace(_score(board, metric, v), is_partial=is_partial)
+                for v in (ours, rivals[best])
             ]
+            top = max(board.sign(metric) * each.printed for each in pair)
+            row += [
+                replace(each, is_best=board.sign(metric) * each.printed == top) for each in pair
+            ]
+            row.append(best.label.replace(f" ({best.paper})", ""))
+            if metric == metrics[0]:
+                gaps = _differences(board, baseline, best, metric)[at]
+                difference = _difference(board, *board.summary(gaps))
         if any(row[3::3]):
-            rows.append(row)
+            rows.append([*row[:4], difference, *row[4:]])
     if rows:
         header = ["dataset", *(name for metric in metrics for name in (metric, "paper", "by"))]
+        header.insert(4, "difference")
         title = f"{baseline.label} and the best published method"
-        yield Table(title, header, rows, partial_note(rows))
+        yield Table(title, header, rows, [*_notes(rows), *partial_note(rows)])
 
 
 def same_method(board: Board) -> Iterator[Table]:
@@ -91,21 +125,51 @@ def same_method(board: Board) -> Iterator[Table]:
                 continue
             settings = [s for s, is_in in zip(board.settings, at, strict=True) if is_in]
             ratios = "{1:g} / {2:g}".format(*settings[0])
-            row: list[str | Figure] = [entry.name, entry.encoder, dataset]
+            row: list[str | Figure] = [entry.name, entry.encoder, paper.encoder, dataset]
             row += [f"{len(settings)} settings" if settings[1:] else ratios]
             row += [Figure(int(has_run[at].sum()), format="d")]
             for metric in metrics:
                 both = at & ~np.isnan(board.means(paper, metric))
                 ours = board.estimate(entry, metric, both if both.any() else at)
-                row += [Figure(*ours), Figure(board.estimate(paper, metric, both).mean)]
-            rows.append(
-                [*row, duration(board.estimate(entry, SECONDS, at).mean), ", ".join(entry.access)]
-            )
+                theirs = board.estimate(paper, metric, both).mean
+                row += [_score(board, metric, *ours), _score(board, metric, theirs)]
+                if metric == metrics[0]:
+                    gaps = _differences(board, entry, paper, metric)[both]
+                    is_alike = _comparable(board, entry, metric)[both].all()
+                    row.append(
+                        _difference(board, *board.summary(gaps)) if is_alike else "too few folds"
+                    )
+            row.append(duration(board.estimate(entry, SECONDS, at).mean))
+            rows.append([*row, *(", ".join(each.access) for each in (entry, paper))])
     if rows:
-        header = ["method", "encoder", "dataset", "KCR / LAR", "runs"]
+        header = ["method", "encoder", "paper's encoder", "dataset", "KCR / LAR", "runs"]
         header += [name for metric in metrics for name in (metric, "paper")]
-        notes = [*hardware_notes(board), *caveats(board.published, board.settings)]
-        yield Table("Published methods, run here", [*header, "seconds", "access"], rows, notes)
+        header.insert(8, "difference")
+        header += ["seconds", "access", "paper's access"]
+        notes = [*hardware_notes(board), *caveats(board.published, board.settings), *_notes(rows)]
+        yield Table("Published methods, run here", header, rows, notes)
+
+
+def _score(board: Board, metric: str, mean: float, margin: float = np.nan) -> Figure:
+    return Figure(mean, margin, lower_is_better=board.sign(metric) < 0)
+
+
+def _difference(board: Board, mean: float, margin: float) -> Figure:
+    figure = _score(board, board.shown[0], mean, margin)
+    return replace(figure, is_significant=abs(mean) > margin, format="+.1f")
+
+
+def _why_no_interval(board: Board, differences: Floats) -> str:
+    has = ~np.isnan(board.repeats(differences))
+    return "uneven folds" if has.any(axis=0).sum() > 1 else "a single run or mean"
+
+
+def _notes(rows: list[list[str | Figure]], is_against_paper: bool = True) -> list[str]:
+    differences = [c for row in rows for c in row if isinstance(c, Figure) and c.format[0] == "+"]
+    notes = [_SIGNIFICANT_NOTE] * any(each.is_significant for each in differences)
+    if is_against_paper and differences:
+        notes.append(f"{_PAPER_NOTE} A single run has none.")
+    return notes
 
 
 def _headline(board: Board) -> list[str]:
@@ -122,8 +186,10 @@ def _comparable(board: Board, entry: Entry, metric: str) -> Flags:
 
 
 def _differences(board: Board, first: Entry, second: Entry, metric: str) -> Floats:
-    """Settings by trials. Against a paper, a setting's mean is its one trial."""
+    """Settings by trials. A paper's mean stands for each of them."""
     if not first.paper and not second.paper:
         return board.scores(first, metric) - board.scores(second, metric)
     both = _comparable(board, first, metric) & _comparable(board, second, metric)
-    return np.where(both, board.means(first, metric) - board.means(second, metric), np.nan)[:, None]
+    return np.where(
+        both[:, None], board.scores(first, metric) - board.scores(second, metric), np.nan
+    )

@@ -18,6 +18,13 @@ class Setting(NamedTuple):
     lar: float
 
 
+def place(setting: Setting, folds: Iterable[int]) -> str:
+    """Some cells of one setting, in words."""
+    listed = [f"{fold:g}" for fold in sorted(set(folds))]
+    named = "{}, KCR {:g}, LAR {:g}".format(*setting)
+    return f"{named}, fold{'s' * (len(listed) > 1)} {', '.join(listed)}"
+
+
 class Trial(NamedTuple):
     fold: int
     seed: int

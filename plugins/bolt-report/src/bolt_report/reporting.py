@@ -1,8 +1,8 @@
 """`report`: reads results, chooses among them and lays them out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from os import PathLike
 from pathlib import Path
@@ -14,21 +14,31 @@ from bolt_core.benchmark.store import Record, Store, check_export, exported, rea
 from bolt_core.errors import BoltError, unknown_name
 from bolt_core.named_predictions import write_predictions
 from bolt_core.outputs import check_file
-from bolt_report import comparisons, standings, text_formats
+from bolt_report import comparisons, latex, standings, text_formats
 from bolt_report.board import Board, boards
 from bolt_report.entries import Entry
 from bolt_report.table import Table
 
-FORMATS = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html", ".jsonl": "jsonl"}
+FORMATS = {
+    ".csv": "csv",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".bib": "bibtex",
+    ".html": "html",
+    ".jsonl": "jsonl",
+}
 TABLES: dict[str, Callable[[Board, Entry], Iterable[Table]]] = {
     "leaderboard": lambda board, _: standings.leaderboard(board),
     "datasets": lambda board, _: standings.by_dataset(board),
     "ratios": lambda board, _: standings.by_ratio(board),
+    "datasets-kcr": lambda board, _: standings.by_dataset_and_kcr(board),
+    "classes": lambda board, _: standings.class_counts(board),
     "paired": comparisons.paired,
     "best-published": comparisons.best_published,
     "same-method": lambda board, _: comparisons.same_method(board),
     "gaps": lambda board, _: standings.gaps(board),
 }
+_USUAL_TABLES = [name for name in TABLES if name != "datasets-kcr"]
 
 
 @dataclass(frozen=True)
@@ -39,14 +49,16 @@ class Report:
     baseline: str | None
     files_read: Sequence[Path] = ()
     folders: Sequence[Path] = ()
+    columns: Sequence[str] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
 
     def tables(self, board: Board) -> Iterator[Table]:
         order = [*board.ranked, *board.unranked]
         chosen = [e for e in order if e.label == self.baseline]
         chosen += [e for e in order if not e.paper and e.method == self.baseline]
-        baseline = next(iter(chosen or [entry for entry in order if not entry.paper]))
+        baseline = chosen[0] if chosen else comparisons.best_measured(board)
         for name in self.table_names:
-            yield from TABLES[name](board, baseline)
+            yield from (table.narrowed(self.columns) for table in TABLES[name](board, baseline))
 
     def titled_tables(self) -> Iterator[Table]:
         for board in self.boards:
@@ -72,8 +84,12 @@ class Report:
 
     def render(self, format: str) -> str:
         match format:
-            case "markdown" | "latex":
-                return "\n\n".join(map(getattr(text_formats, format), self.titled_tables())) + "\n"
+            case "markdown":
+                return "\n\n".join(map(text_formats.markdown, self.titled_tables())) + "\n"
+            case "latex":
+                return latex.latex(self.titled_tables(), self.names) + "\n"
+            case "bibtex":
+                return latex.bibtex(e.method for board in self.boards for e in board.entries) + "\n"
             case "csv":
                 return text_formats.as_csv(self.rows())
             case "jsonl":
@@ -103,12 +119,15 @@ def report(
     *sources: str | PathLike[str] | Iterable[Record],
     metrics: Sequence[str] = (),
     tables: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    names: Mapping[str, str] | None = None,
     baseline: str | None = None,
     published: bool = True,
     **only: Any,
 ) -> Report:
     """Compare results, as `bolt report` does. A source is a path, or what `bench` returned.
 
+    `columns` narrows the tables, and `names` gives LaTeX the names to print for ours.
     `only` keeps the records whose field has a value, or one of several: `lar=[0.1, 0.5]`.
     """
     records = [
@@ -123,13 +142,17 @@ def report(
     found = boards(records, metrics, published)
     _check_names("table", tables, TABLES)
     _check_names("metric", metrics, {name for board in found for name in board.metrics})
-    names = {entry.label for board in found for entry in board.entries}
-    _check_names("baseline", [baseline] if baseline else [], names | {r["method"] for r in records})
+    labels = {entry.label for board in found for entry in board.entries}
+    _check_names(
+        "baseline", [baseline] if baseline else [], labels | {r["method"] for r in records}
+    )
     paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
     files = [file for path in paths for file in _exports_in(path)]
-    return Report(
-        records, found, tables or list(TABLES), baseline, files, list(filter(Path.is_dir, paths))
-    )
+    folders = list(filter(Path.is_dir, paths))
+    made = Report(records, found, tables or _USUAL_TABLES, baseline, files, folders)
+    if columns:
+        _check_names("column", columns, {h for table in made.titled_tables() for h in table.header})
+    return replace(made, columns=columns, names=names or {})
 
 
 def _exports_in(source: Path) -> list[Path]:

@@ -8,13 +8,14 @@ import numpy as np
 
 from bolt_core.arrays import Flags
 from bolt_report.board import SECONDS, Board
-from bolt_report.entries import Entry
+from bolt_report.entries import Entry, place
 from bolt_report.published import BOLT, caveats
-from bolt_report.statistics import ranks
+from bolt_report.statistics import mean_present, ranks
 from bolt_report.table import PARTIAL, Figure, Table
 
 PARTIAL_NOTE = f"{PARTIAL} A mean over only some of the cells, so not comparable with the rest."
 _MOST_FAILURES_LISTED = 20
+_MOST_SETTINGS_LISTED = 3
 
 
 def leaderboard(board: Board) -> Iterator[Table]:
@@ -34,12 +35,14 @@ def leaderboard(board: Board) -> Iterator[Table]:
     if board.ranked:
         metric = board.shown[0]
         means = board.sign(metric) * np.array([board.means(e, metric) for e in board.ranked])
-        overall = means.mean(axis=1)
+        overall = board.sign(metric) * np.array(
+            [f.printed for f in _column(board, board.ranked, metric)]
+        )
         table = [
             [
-                Figure(1 + int((overall > mean).sum()), format="d"),
+                Figure(1 + int((overall > mean).sum()), format="d", lower_is_better=True),
                 *row[:2],
-                Figure(rank),
+                Figure(rank, lower_is_better=True),
                 *row[2:],
             ]
             for mean, rank, row in zip(
@@ -73,6 +76,35 @@ def by_ratio(board: Board) -> Iterator[Table]:
     yield from _breakdown(board, "by KCR / LAR", parts)
 
 
+def by_dataset_and_kcr(board: Board) -> Iterator[Table]:
+    """A column for each KCR of each dataset, as the BOLT paper's appendix has."""
+    places = [setting[:2] for setting in board.settings]
+    parts = {f"{at[0]} {at[1]:g}": np.array([each == at for each in places]) for at in places}
+    groups = ["", *(dataset for dataset, _ in dict.fromkeys(places))]
+    for table in _breakdown(board, "by dataset and KCR", parts):
+        yield replace(table, groups=groups)
+
+
+def class_counts(board: Board) -> Iterator[Table]:
+    """The mean number of classes that each entry estimated, above the true number."""
+
+    def row(name: str, counts: Sequence[tuple[str, object]]) -> list[str | Figure]:
+        numbers = [(dataset, n) for dataset, n in counts if isinstance(n, int | float)]
+        columns = ([n for of, n in numbers if of == dataset] for dataset in board.datasets)
+        return [name, *(Figure(float(mean_present(np.array(each)))) for each in columns)]
+
+    rows, truth = [], []
+    for entry in board.ours:
+        runs = [(setting.dataset, record) for (setting, _), record in entry.runs.items()]
+        estimates = [(name, run.get("details", {}).get("estimated-classes")) for name, run in runs]
+        truth += [(name, run.get("class_count")) for name, run in runs]
+        if any(count is not None for _, count in estimates):
+            rows.append(row(entry.label, estimates))
+    if rows:
+        rows += [row("(true count)", truth)] * any(count for _, count in truth)
+        yield Table("Estimated number of classes", ["method", *board.datasets], rows)
+
+
 def gaps(board: Board) -> Iterator[Table]:
     """Every measured entry that lacks a cell, and each distinct failure."""
     lacking: list[list[str | Figure]] = []
@@ -81,15 +113,12 @@ def gaps(board: Board) -> Iterator[Table]:
         counts = [entry.count("done"), entry.count("failed")]
         counts.append(int(board.runs_asked(entry).sum()) - sum(counts))
         if any(counts[1:]):
-            covered = board.covered(entry, SECONDS)
-            names = [name for name, where in board.datasets.items() if not covered[where].all()]
-            figures = [Figure(n, format="d") for n in counts]
-            lacking.append([entry.label, *figures, ", ".join(names)])
+            figures = [Figure(n, format="d", lower_is_better=at > 0) for at, n in enumerate(counts)]
+            lacking.append([entry.label, *figures, _lacking(board, entry)])
         for (setting, trial), record in sorted(entry.runs.items()):
             errors = [f"The metric {k}: {v}" for k, v in record.get("metric_errors", {}).items()]
             for error in [str(record.get("error"))] if record["status"] == "failed" else errors:
-                place = "{}, KCR {:g}, LAR {:g}, fold {}".format(*setting, trial.fold)
-                failures.setdefault((entry.label, error), []).append(place)
+                failures.setdefault((entry.label, error), []).append(place(setting, [trial.fold]))
     if lacking:
         yield Table("Cells lacking", ["method", "done", "failed", "missing", "in"], lacking)
     if failures:
@@ -108,7 +137,22 @@ def partial_note(rows: Iterable[Sequence[str | Figure]]) -> list[str]:
 
 
 def duration(seconds: float) -> Figure:
-    return Figure(seconds, format=".2f" if seconds < 10 else ".0f")
+    return Figure(seconds, format=".2f" if seconds < 10 else ".0f", lower_is_better=True)
+
+
+def _lacking(board: Board, entry: Entry) -> str:
+    """The cells that an entry lacks, or their datasets where there are too many to list."""
+    covered = board.covered(entry, SECONDS)
+    settings = [
+        each for each, is_whole in zip(board.settings, covered, strict=True) if not is_whole
+    ]
+    if len(settings) > _MOST_SETTINGS_LISTED:
+        datasets = ", ".join(dict.fromkeys(setting.dataset for setting in settings))
+        return f"{len(settings)} settings of {datasets}"
+    run = {(setting, trial.fold) for setting, trial in entry.runs}
+    undone = {(s, t.fold) for (s, t), record in entry.runs.items() if record["status"] != "done"}
+    cells = (board.cells - run) | undone
+    return "; ".join(place(each, (f for s, f in cells if s == each)) for each in settings)
 
 
 def _breakdown(board: Board, title: str, parts: Mapping[str, Flags]) -> Iterator[Table]:
@@ -131,14 +175,18 @@ def _column(
     mark_best: bool = False,
 ) -> list[Figure]:
     figures = [
-        Figure(*board.estimate(entry, metric, where), not board.covered(entry, metric)[where].all())
+        Figure(
+            *board.estimate(entry, metric, where),
+            not board.covered(entry, metric)[where].all(),
+            lower_is_better=board.sign(metric) < 0,
+        )
         for entry in entries
     ]
-    whole = [board.sign(metric) * figure.value for figure in figures if not figure.is_partial]
+    whole = [board.sign(metric) * figure.printed for figure in figures if not figure.is_partial]
     if not mark_best or len(whole) < 2:
         return figures
     return [
-        replace(f, is_best=not f.is_partial and board.sign(metric) * f.value == max(whole))
+        replace(f, is_best=not f.is_partial and board.sign(metric) * f.printed == max(whole))
         for f in figures
     ]
 

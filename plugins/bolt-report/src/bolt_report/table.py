@@ -1,10 +1,10 @@
 """A table, before it is given a format."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from math import isnan
 
-PARTIAL = "†"
+PARTIAL, SIGNIFICANT = "†", "*"
 
 
 @dataclass(frozen=True)
@@ -15,13 +15,21 @@ class Figure:
     margin: float = float("nan")
     is_partial: bool = False
     is_best: bool = False
+    is_significant: bool = False
+    lower_is_better: bool = False
     format: str = ".1f"
 
     def __str__(self) -> str:
         if isnan(self.value):
             return "-"
         margin = "" if isnan(self.margin) else f" ± {self.margin:.1f}"
-        return f"{self.value:{self.format}}{margin}{PARTIAL * self.is_partial}"
+        marks = SIGNIFICANT * self.is_significant + PARTIAL * self.is_partial
+        return f"{self.value:{self.format}}{margin}{marks}"
+
+    @property
+    def printed(self) -> float:
+        """The value as a reader sees it. Figures that print alike share a rank."""
+        return float(f"{self.value:{self.format}}")
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,29 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Figure]]
     notes: Sequence[str] = field(default_factory=list)
+    #: For each heading, the start that it shares with its neighbours, if any do.
+    groups: Sequence[str] = ()
+
+    def narrowed(self, columns: Collection[str]) -> "Table":
+        """Only these columns and the rows' names. A table with none of them stays whole."""
+        if not set(columns) & set(self.header):
+            return self
+        name = self.name_column
+        kept = [at for at, heading in enumerate(self.header) if heading in columns or at == name]
+        rows = [[row[at] for at in kept] for row in self.rows]
+        groups = [self.groups[at] for at in kept if self.groups]
+        return replace(self, header=[self.header[at] for at in kept], rows=rows, groups=groups)
+
+    @property
+    def name_column(self) -> int:
+        return int(self.header[0] == "#")
+
+    @property
+    def lower_is_better(self) -> list[bool]:
+        return [
+            any(isinstance(cell, Figure) and cell.lower_is_better for cell in column)
+            for column in zip(*self.rows, strict=True)
+        ]
 
     @property
     def is_numeric(self) -> list[bool]:

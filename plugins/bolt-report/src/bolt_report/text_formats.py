@@ -1,9 +1,9 @@
-"""Tables as Markdown and LaTeX, and scores as CSV. Names and errors stay plain text in each."""
+"""Tables as Markdown, and scores as CSV. Names and errors stay plain text in each."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from math import isnan
 from typing import Any
 
@@ -13,25 +13,9 @@ from bolt_core.console import printable
 from bolt_core.formulas import guard_formula
 from bolt_report.board import Board
 from bolt_report.statistics import margins
-from bolt_report.table import PARTIAL, Figure, Table
+from bolt_report.table import Figure, Table
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$]")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "±": r"$\pm$",
-        PARTIAL: r"$^\dagger$",
-    }
-)
 CSV_COLUMNS = (
     *("task", "split", "sampling", "method", "encoder", "access", "source"),
     *("dataset", "kcr", "lar", "metric", "mean", "margin", "runs", "lacking"),
@@ -40,36 +24,13 @@ CSV_COLUMNS = (
 
 def markdown(table: Table) -> str:
     def escape(text: str) -> str:
-        return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", _one_line(text))
+        return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(text))
 
     rule = ["--:" if is_numeric else "---" for is_numeric in table.is_numeric]
-    header, *body = _cells(table, escape, "**{}**")
+    header, *body = cells(table, escape, "**{}**")
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *body)]
     notes = "\n".join(f"- {escape(note)}" for note in table.notes)
     return "\n\n".join(filter(None, [f"### {escape(table.title)}", "\n".join(lines), notes]))
-
-
-def latex(table: Table) -> str:
-    """Needs the booktabs and adjustbox packages."""
-
-    def escape(text: str) -> str:
-        return _one_line(text).translate(_LATEX)
-
-    header, *body = (" & ".join(row) + r" \\" for row in _cells(table, escape, r"\textbf{{{}}}"))
-    alignment = "".join("r" if is_numeric else "l" for is_numeric in table.is_numeric)
-    caption = escape(" ".join([f"{table.title}.", *table.notes]))
-    return "\n".join(
-        [
-            r"\begin{table*}\centering",
-            rf"\caption{{{caption}}}",
-            r"\begin{adjustbox}{max width=\textwidth}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{adjustbox}",
-            r"\end{table*}",
-        ]
-    )
 
 
 def score_rows(board: Board) -> Iterator[dict[str, Any]]:
@@ -101,11 +62,11 @@ def as_csv(rows: Iterable[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def _cells(table: Table, escape: Callable[[str], str], bold: str) -> list[Sequence[str]]:
+def cells(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     def show(cell: str | Figure) -> str:
         text = escape(str(cell))
         return bold.format(text) if isinstance(cell, Figure) and cell.is_best else text

@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 
+from bolt_core.arrays import Flags
 from bolt_report.board import SECONDS, Board
-from bolt_report.entries import Entry
+from bolt_report.entries import Entry, place
+from bolt_report.table import PARTIAL
 
 # Okabe and Ito's palette, which readers with any colour vision can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star")
 _PAPER_COLOUR = "#8a8f98"
-_CURVES_AT_FIRST = {"measured": 6, "published": 3}
+_PUBLISHED_CURVES_AT_FIRST = 3
+_LEGEND_LINE_LETTERS = 42
 
 Trace = dict[str, Any]
 
@@ -26,6 +30,10 @@ class Chart:
     title: str
     views: dict[str, list[Trace]]
     layout: dict[str, Any]
+
+    @property
+    def has_partial_means(self) -> bool:
+        return any(PARTIAL in trace["name"] for view in self.views.values() for trace in view)
 
 
 def charts(board: Board) -> Iterator[Chart]:
@@ -41,40 +49,50 @@ def _curves(board: Board, ratio: str) -> Iterator[Chart]:
     steps = np.unique(of_setting).tolist()
     if len(steps) < 2:
         return
-    order, views = [*board.ranked, *board.unranked], {}
+    views = {}
     for metric in board.shown:
-        traces, drawn = [], dict.fromkeys(_CURVES_AT_FIRST, 0)
-        for entry in order:
-            covered = board.covered(entry, metric)
-            if not (whole := [step for step in steps if covered[of_setting == step].all()]):
-                continue
-            means, margins = zip(
-                *(board.estimate(entry, metric, of_setting == step) for step in whole), strict=True
-            )
-            source = "published" if entry.paper else "measured"
-            drawn[source] += 1
-            trace = _trace(board, entry, whole, means) | {"mode": "lines+markers"}
-            trace["visible"] = drawn[source] <= _CURVES_AT_FIRST[source] or "legendonly"
-            if not np.isnan(margins).any():
-                trace["error_y"] = {"array": np.round(margins, 2).tolist(), "thickness": 1}
-            traces.append(trace)
-        views[metric] = traces
+        traces: list[Trace] = []
+        papers = 0
+        for entry in _in_legend_order(board):
+            curve = _curve(board, entry, metric, {step: of_setting == step for step in steps})
+            papers += bool(entry.paper and curve)
+            is_shown = not entry.paper or papers <= _PUBLISHED_CURVES_AT_FIRST
+            traces += [trace | {"visible": is_shown or "legendonly"} for trace in curve]
+        if traces:
+            views[metric] = traces
     layout = {"xaxis": {"title": {"text": ratio.upper()}, "tickvals": steps}}
-    if any(views.values()):
+    if views:
         yield Chart(f"Scores over {ratio.upper()}", views, layout)
+
+
+def _curve(board: Board, entry: Entry, metric: str, steps: dict[float, Flags]) -> list[Trace]:
+    """A line that breaks at each step that lacks a cell, and lone points for our partial means."""
+    covered = board.covered(entry, metric)
+    is_whole = np.array([covered[where].all() for where in steps.values()])
+    means, margins = np.array([board.estimate(entry, metric, at) for at in steps.values()]).T
+    traces = []
+    if is_whole.any():
+        line = _trace(board, entry, list(steps), np.where(is_whole, means, np.nan))
+        line["mode"] = "lines+markers"
+        if not np.isnan(margins[is_whole]).any():
+            line["error_y"] = {"array": _rounded(margins), "thickness": 1}
+        traces.append(line)
+    partial = np.where(is_whole, np.nan, means)
+    if not entry.paper and not np.isnan(partial).all():
+        traces.append(_trace(board, entry, list(steps), partial, is_partial=True))
+    return traces
 
 
 def _scatter(board: Board, across: str, up: str) -> Iterator[Chart]:
     if across == up or not {across, up} <= set(board.metrics):
         return
-    traces = [
-        _trace(board, entry, *([board.estimate(entry, name).mean] for name in (across, up)))
-        for entry in [*board.ranked, *board.unranked]
-        if all(board.covered(entry, name).all() for name in (across, up))
-    ]
-    scale = (
-        {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if across == SECONDS else {}
-    )
+    traces = []
+    for entry in _in_legend_order(board):
+        x, y = (board.estimate(entry, name).mean for name in (across, up))
+        is_whole = all(board.covered(entry, name).all() for name in (across, up))
+        if is_whole or not (entry.paper or np.isnan([x, y]).any()):
+            traces.append(_trace(board, entry, [x], [y], is_partial=not is_whole))
+    scale = {"type": "log", "minorloglabels": "complete"} if across == SECONDS else {}
     layout = {
         "xaxis": {"title": {"text": _text(across)}, **scale},
         "yaxis": {"title": {"text": _text(up)}},
@@ -92,19 +110,20 @@ def _training(board: Board) -> Iterator[Chart]:
             if setting.dataset in seen or not (stages := record.get("details", {}).get("training")):
                 continue
             seen.add(setting.dataset)
-            place = "{}, KCR {:g}, LAR {:g}, fold {}".format(*setting, trial.fold)
             for stage, facts in stages.items() if isinstance(stages, dict) else ():
                 if isinstance(facts, dict) and facts.get("losses"):
-                    views[f"{entry.label}, {stage}: {place}"] = [
+                    curves = [
                         _epochs("loss", facts["losses"], _COLOURS[0], "y"),
                         _epochs("dev score", facts.get("dev-scores", []), _COLOURS[1], "y2"),
+                    ]
+                    views[f"{entry.label}, {stage}: {place(setting, [trial.fold])}"] = [
+                        t for t in curves if t["y"]
                     ]
     right = {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
     layout = {
         "xaxis": {"title": {"text": "epoch"}, "nticks": 5},
         "yaxis": {"title": {"text": "loss"}},
         "yaxis2": {"title": {"text": "dev score"}, **right},
-        "legend": {"orientation": "h", "y": 1.12},
     }
     if views:
         yield Chart("Training curves", views, layout)
@@ -115,21 +134,32 @@ def _epochs(name: str, values: list[float], colour: str, axis: str) -> Trace:
     return {"name": name, "x": list(range(1, len(values) + 1)), "y": values, "yaxis": axis, **style}
 
 
-def _trace(board: Board, entry: Entry, x: Any, y: Any) -> Trace:
+def _trace(board: Board, entry: Entry, x: Any, y: Any, is_partial: bool = False) -> Trace:
     peers = board.published if entry.paper else board.ours
     number = [each for each in (*board.ranked, *board.unranked) if each in peers].index(entry)
     colour = _PAPER_COLOUR if entry.paper else _COLOURS[number % len(_COLOURS)]
     symbol = _SYMBOLS[number % len(_SYMBOLS)]
     if entry.paper:
         symbol += "-open-dot" if number // len(_SYMBOLS) % 2 else "-open"
+    if is_partial:
+        symbol += "-open"
+    lines = wrap(entry.label, _LEGEND_LINE_LETTERS, break_long_words=False, break_on_hyphens=False)
     return {
-        "name": _text(entry.label),
+        "name": " <br>".join(map(_text, lines)) + f" {PARTIAL}" * is_partial,
         "x": np.round(x, 3).tolist(),
-        "y": np.round(y, 2).tolist(),
+        "y": _rounded(y),
         "mode": "markers",
         "marker": {"color": colour, "size": 10, "symbol": symbol},
         "line": {"color": colour, "dash": "dot" if entry.paper else "solid"},
     }
+
+
+def _in_legend_order(board: Board) -> list[Entry]:
+    return sorted([*board.ranked, *board.unranked], key=lambda entry: bool(entry.paper))
+
+
+def _rounded(values: Any) -> list[float | None]:
+    return [None if np.isnan(value) else round(float(value), 2) for value in values]
 
 
 def _text(name: str) -> str:
