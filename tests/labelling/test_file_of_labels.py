@@ -8,6 +8,7 @@ import pytest
 from bolt_core.errors import BoltError
 from bolt_datasets import open_table
 from bolt_workflow import Classifier, fit, label
+from bolt_workflow.examples import read_examples
 
 INBOX = ["where is my parcel", "pay a bill", "a gift voucher"]
 
@@ -181,3 +182,64 @@ def test_from_class_names_through_a_spreadsheet_to_a_model(bolt, tmp_path, truth
     model = Classifier.load(tmp_path / "model")
     assert list(model.classes) == known
     assert model.model.notes["rows"]["unknown"] > 10
+
+
+def test_an_older_copy_loses_no_answer_however_often_it_is_saved(start, saved, out):
+    session = start([*INBOX, "hello", "goodbye"])
+    session.answer(session.question(), "a")
+    session.add_questions(1)
+    older = out.read_text()
+    session.answer(session.question(), "b")
+    session.answer(session.question(), None)
+    session.answer(session.question(), "c")
+    session.answer(session.entries[-1], "d")
+    session.answer(session.question(), "taken back")
+    session.undo()
+    for name in ("edited", "again"):
+        out.write_text(older.replace(",a,,", f",{name},,"))
+        session.refresh()
+        assert saved("label", "status") == [
+            (name, ""),
+            ("b", ""),
+            ("", "skipped"),
+            ("d", "checked"),
+        ]
+
+
+def test_what_is_removed_from_a_current_copy_stays_removed(start, out):
+    session = start(INBOX)
+    for name in "abc":
+        session.answer(session.question(), name)
+    save_as_excel(out, lambda rows: [rows[1] | {"label": ""}, rows[2] | {"label": "renamed"}])
+    session.refresh()
+    assert [entry.label for entry in session.entries] == ["", "renamed"]
+
+
+def test_an_older_copy_is_mended_when_the_page_is_stopped(monkeypatch, saved, out):
+    def serve(session, *_):
+        session.answer(session.question(), "a")
+        older = out.read_bytes()
+        session.answer(session.question(), "b")
+        out.write_bytes(older)
+
+    monkeypatch.setattr("bolt_workflow.labelling.routes.serve_session", serve)
+    assert label(INBOX, out=out, encoder="tfidf").classes == {"a": 1, "b": 1}
+    assert saved("label") == ["a", "b"]
+
+
+@pytest.mark.parametrize("unknown_label", [None, "None of these"])
+def test_none_of_these_is_no_class_in_any_case(unknown_label):
+    rows = {"text": [*INBOX, "hello"], "label": ["a", "None of these", "b", "none of these"]}
+    examples = read_examples(rows, unknown_label=unknown_label)
+    assert (examples.classes, examples.unknown) == (("a", "b"), ("pay a bill", "hello"))
+
+
+@pytest.mark.parametrize(("reason", "is_bound"), [("doubtful", True), ("random", False)])
+def test_the_accuracy_on_hard_texts_is_a_lower_bound(bolt, tmp_path, truth, out, reason, is_bound):
+    with out.open("w", newline="", encoding="utf-8") as stream:
+        rows = [(text, name, reason) for text, name in list(truth.items())[::4]]
+        csv.writer(stream).writerows([("text", "label", "Chosen as"), *rows])
+    printed = bolt("fit", out, "-o", tmp_path / "model", "-e", "tfidf", "--turns=0").stdout
+    expected = Classifier.load(tmp_path / "model").expectations
+    assert expected["accuracy_is_lower_bound"] == is_bound
+    assert (f"at least {expected['accuracy']:.1%}" in printed) == is_bound

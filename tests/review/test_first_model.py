@@ -89,3 +89,21 @@ def test_classes_with_only_a_name_outlast_promotions(make_discovery, sheet, tmp_
         assert done.classifier.classes == NAMES[: turn + 3]
         assert done.classifier.model.spec.name == "ostc-seeded"
         assert done.classifier.decide(GROUPS[0] + GROUPS[1]).is_unknown.mean() < 0.2
+
+
+@pytest.mark.parametrize(("marker", "option"), [("None of these", None), ("other", "other")])
+@pytest.mark.parametrize("others", [0, 4])
+def test_a_new_class_takes_its_texts_from_none_of_these(
+    make_discovery, sheet, tmp_path, marker, option, others
+):
+    folder = make_discovery(*GROUPS, classes=NAMES[:2])
+    sheet.decide(folder, (2, "accept", NAMES[2], "", ""), (3, "merge", "", NAMES[0], ""))
+    rows = [(text, name) for name, group in zip(NAMES[:2], GROUPS, strict=False) for text in group]
+    rows += [(text, marker) for text in GROUPS[2][:10] + GROUPS[3][:others]]
+    labelled = sheet.write(tmp_path / "labels.csv", rows)
+    done = promote(folder, labeled=labelled, out=tmp_path / "new", unknown_label=option)
+    assert done.added == {NAMES[2]: len(GROUPS[2]), NAMES[0]: len(GROUPS[3]) - others}
+    assert done.classifier.model.notes["rows"]["unknown"] == others
+    written = {row["text"]: row for row in sheet.read(done.training_file)}
+    sources = {(written[text]["label"], written[text]["label_source"]) for text in GROUPS[2]}
+    assert sources == {(NAMES[2], "clustering")}

@@ -11,6 +11,11 @@ from bolt_datasets.cells import tidy
 NONE_OF_THESE = "none of these"
 
 
+def as_label(name: str) -> str | None:
+    """The label in a tidy cell. Spreadsheets and phones capitalise "none of these" unasked."""
+    return NONE_OF_THESE if name.casefold() == NONE_OF_THESE else name or None
+
+
 def look_alike_labels(labels: Iterable[str | None]) -> list[list[str]]:
     """Groups that differ only in case, spacing or a final full stop, most frequent first."""
     groups = defaultdict(list)
@@ -25,6 +30,6 @@ def check_unknown_label(unknown_label: str | None, labels: Iterable[str | None])
     present = set(filter(None, labels))
     if unknown_label is None:
         return NONE_OF_THESE if NONE_OF_THESE in present else None
-    if tidy(unknown_label) not in present:
+    if (label := as_label(tidy(unknown_label))) not in present:
         raise unknown_name("label", unknown_label, present, "--unknown-label matches no row.")
-    return tidy(unknown_label)
+    return label

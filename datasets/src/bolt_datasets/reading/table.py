@@ -14,7 +14,7 @@ from bolt_core.errors import BoltError
 from bolt_datasets import limits
 from bolt_datasets.cells import as_text, plain_text, tidy
 from bolt_datasets.columns import Columns, Role, TextColumn, Wanted, distinct_names, listed
-from bolt_datasets.labels import look_alike_labels
+from bolt_datasets.labels import as_label, look_alike_labels
 from bolt_datasets.reading.by_class import classes_grid, holds_classes
 from bolt_datasets.reading.class_list import with_empty_texts
 from bolt_datasets.reading.folders import member_files
@@ -111,7 +111,7 @@ class Table:
         parts = [map(plain_text, self._strings(c, columns, numbers)) for c in self.text_columns]
         texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
         labels = self._strings(self.label_column, columns, numbers)
-        return Batch(columns, texts, [label or None for label in labels], numbers)
+        return Batch(columns, texts, list(map(as_label, labels)), numbers)
 
     def _one_label(self, number: int, cell: Any) -> Any:
         """Annotation tools keep even a single label in a list."""

@@ -24,6 +24,7 @@ from bolt_datasets import (
     open_table,
 )
 from bolt_encoders.preparing.preparation import Preparation
+from bolt_workflow.label_columns import has_hard_rows
 from bolt_workflow.seeds import are_seeds, with_names
 
 MOST_CLASSES = 5_000
@@ -44,6 +45,8 @@ class Examples:
     unlabelled_rows: int = 0
     #: Of the file that the rows were read from.
     checksum: str | None = None
+    #: Whether `bolt label` chose some of the rows for being hard.
+    are_hard: bool = False
 
     @property
     def are_seeds(self) -> bool:
@@ -133,6 +136,7 @@ def read_examples(
         table.path,
         tuple((given or table).text_columns),
         checksum=table.checksum(),
+        are_hard=has_hard_rows(batch.columns),
     )
 
 

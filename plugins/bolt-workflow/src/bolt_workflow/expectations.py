@@ -37,6 +37,7 @@ class Expectations:
 
     `accuracy` is that of the nearest class, before any rejection. `unknown_recall` comes from
     hiding classes, and `marked_unknown_recall` from rows marked with the unknown label.
+    The accuracies are lower bounds if `bolt label` chose rows for being hard.
     """
 
     held_out_rows: int = 0
@@ -49,6 +50,7 @@ class Expectations:
     confusions: list[Confusion] = field(default_factory=list)
     mean_class_accuracy: float | None = None
     weakest_classes: list[ClassFigures] = field(default_factory=list)
+    accuracy_is_lower_bound: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,7 @@ def estimate(fitted: FittedMethod, examples: Examples, turns: int | None) -> Exp
         confusions=confusions(*named)[:_CONFUSIONS_KEPT],
         mean_class_accuracy=share([each.recall for each in by_class]),
         weakest_classes=[each for each in by_class[:_WEAKEST_CLASSES_KEPT] if each.recall < 1],
+        accuracy_is_lower_bound=examples.are_hard,
     )
 
 

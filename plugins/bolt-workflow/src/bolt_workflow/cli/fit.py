@@ -20,6 +20,9 @@ texts and run `bolt evaluate`."""
 _NO_TRAFFIC = """\
 It rejects only texts that are far from every class, whatever --false-reject says. Give a few
 hundred of your texts as --unlabeled: it then gets more accurate, and keeps to that budget."""
+_HARD_ROWS = """\
+`bolt label` chose these rows for being hard, so expect more on ordinary texts. To measure that,
+label a random sample of your texts and run `bolt evaluate`."""
 
 
 def fit(
@@ -185,9 +188,17 @@ def _print_expectations(expected: dict[str, Any]) -> None:
         ("Unknown texts caught", "unknown_recall", "when your classes are hidden in turn"),
         ("Marked unknowns caught", "marked_unknown_recall", "of your own examples, held out"),
     ]
-    if rows := [(a, f"{expected[key]:.1%}", b) for a, key, b in lines if expected[key] is not None]:
+    is_bound = expected["accuracy_is_lower_bound"] and expected["accuracy"] is not None
+    rows = [
+        (name, f"{'at least ' * (is_bound and 'accuracy' in key)}{expected[key]:.1%}", basis)
+        for name, key, basis in lines
+        if expected[key] is not None
+    ]
+    if rows:
         print()
         print_table([""] * 3, rows, "What to expect")
+    if is_bound:
+        print(_HARD_ROWS)
     if trade_off := expected["trade_off"]:
         print()
         budgets = ["--false-reject", *(f"{point['false_reject']:g}" for point in trade_off)]

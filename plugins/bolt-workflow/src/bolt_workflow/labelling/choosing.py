@@ -11,8 +11,9 @@ from itertools import count
 import numpy as np
 
 from bolt_core.arrays import Floats
+from bolt_workflow.label_columns import Reason
 from bolt_workflow.labelling.learner import Belief
-from bolt_workflow.labelling.sheet import Entry, Reason, text_key
+from bolt_workflow.labelling.sheet import Entry, text_key
 from bolt_workflow.labelling.space import TextSpace, kernel
 
 # Only texts that are drawn at random can measure the model.

@@ -62,7 +62,11 @@ def label(
     if table is None:
         from bolt_workflow.labelling.routes import serve_session
 
-        serve_session(session, summary, port, on_ready)
+        try:
+            serve_session(session, summary, port, on_ready)
+        finally:
+            # A spreadsheet may have saved an older copy since the last answer.
+            session.refresh()
     else:
         session.add_questions(table)
     return summary()

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +27,20 @@ class Step(NamedTuple):
     before: list[Entry]
 
 
+class Change(NamedTuple):
+    """A text's entry `before` an answer, if the sheet had one, and `after` it."""
+
+    before: Entry | None
+    after: Entry
+
+    def applied_to(self, entries: list[Entry]) -> list[Entry]:
+        new = self.after
+        if all(entry.key != new.key for entry in entries):
+            return [*entries, new]
+        answer = partial(replace, label=new.label, suggestion=new.suggestion, status=new.status)
+        return [answer(entry) if entry.key == new.key else entry for entry in entries]
+
+
 class Session:
     """`entries` has one entry for each text of the sheet, and `belief` is learned from them."""
 
@@ -33,13 +48,19 @@ class Session:
         self.space, self.sheet = space, sheet
         self._learner, self._chooser = Learner(space), Chooser(space, seed)
         self.history: deque[Step] = deque(maxlen=_MOST_UNDONE)
+        self._changes: list[Change] = []
         self._learn()
 
     def refresh(self) -> None:
-        """Take in what another program has written to the file."""
+        """Take in what another program has written to the file, and put back what it lost."""
         if self.sheet.refresh():
             self.history.clear()
             self._learn()
+        if lost := self._lost_changes():
+            entries = self.sheet.entries
+            for change in lost:
+                entries = change.applied_to(entries)
+            self._save(entries)
 
     def question(self) -> Entry | None:
         """A row of the file that waits for an answer, or else the best text to ask about."""
@@ -67,14 +88,9 @@ class Session:
             name, status = self._spelled(label or question.label), "checked"
         else:
             name, status = ("", "skipped") if label is None else (self._spelled(label), "")
-        self._save(
-            [
-                replace(entry, label=name, suggestion=question.suggestion, status=status)
-                if entry.key == question.key
-                else entry
-                for entry in (before if copies else [*before, question])
-            ]
-        )
+        change = Change(next(iter(copies), None), replace(question, label=name, status=status))
+        self._save(change.applied_to(before))
+        self._changes.append(change)
         self.history.append(Step(question, name, before))
 
     def undo(self) -> Entry:
@@ -82,7 +98,22 @@ class Session:
         if not self.history:
             raise BoltError("There is no answer to take back.")
         self._save(self.history[-1].before)
+        self._changes.pop()
         return self.history.pop().question
+
+    def _lost_changes(self) -> list[Change]:
+        """The latest answers that the file lacks, as it does when an older copy is saved over it.
+
+        A copy that has an answer had the earlier ones too, so those were removed on purpose.
+        """
+        found, lost = {entry.key: _answer_of(entry) for entry in self.entries}, []
+        for change in reversed(self._changes):
+            now = found.get(change.after.key)
+            if now and (change.before is None or now == _answer_of(change.after)):
+                break
+            if not now or (change.before and now == _answer_of(change.before)):
+                lost.append(change)
+        return lost[::-1]
 
     def _new_questions(self) -> Iterator[Entry]:
         return self._chooser.questions(self.entries, self.belief)
@@ -103,3 +134,7 @@ class Session:
     def _learn(self) -> None:
         self.entries = self.sheet.distinct()
         self.belief = self._learner.learn(self.entries)
+
+
+def _answer_of(entry: Entry) -> tuple[str, str]:
+    return entry.label, entry.status

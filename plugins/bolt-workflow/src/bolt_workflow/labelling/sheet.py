@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from bolt_core.atomic import real_path
 from bolt_core.errors import BoltError
@@ -13,13 +13,10 @@ from bolt_core.outputs import check_file
 from bolt_datasets import open_table, table_writer
 from bolt_datasets.cells import tidy
 from bolt_datasets.columns import distinct_names
-from bolt_datasets.labels import NONE_OF_THESE
+from bolt_datasets.labels import as_label
 from bolt_encoders.preparing.markup import without_markup
+from bolt_workflow.label_columns import ANSWER_COLUMNS, own_spelling
 
-#: Why a row is in the file.
-Reason = Literal["given", "random", "unfamiliar", "rare", "doubtful"]
-
-_COLUMNS = {"label": "label", "suggestion": "suggestion", "reason": "chosen_as", "status": "status"}
 # A spreadsheet's cell holds 32,767 characters, and an emoji counts as two.
 _MOST_CELL_UNITS = 32_000
 
@@ -94,7 +91,7 @@ class Sheet:
 
     def save(self, entries: list[Entry]) -> None:
         """Replace the file, all or nothing. If that fails, `entries` stay as they were."""
-        own = ["title"] * self.has_titles + ["text", *_COLUMNS.values()]
+        own = ["title"] * self.has_titles + ["text", *ANSWER_COLUMNS.values()]
         names = dict.fromkeys([*self._columns, *own])
         rows = [self._cells(entry) for entry in entries]
         if rows:
@@ -109,7 +106,7 @@ class Sheet:
         # Cells are trimmed when they are read, and the text must come back the same.
         is_split = self.has_titles and body and title == title.strip() and body == body.strip()
         text = {"title": title, "text": body} if is_split else {"text": entry.text}
-        answer = {column: getattr(entry, name) for name, column in _COLUMNS.items()}
+        answer = {column: getattr(entry, name) for name, column in ANSWER_COLUMNS.items()}
         return {**(entry.cells or text), **answer}
 
     def _read(self) -> None:
@@ -118,7 +115,7 @@ class Sheet:
             table = open_table(self.path, labels="required")
         except BoltError as error:
             raise BoltError(f"{error} If `bolt label` did not write it, {advice}") from None
-        columns = distinct_names([_own_spelling(name) for name in table.columns])
+        columns = distinct_names([own_spelling(name) for name in table.columns])
         if not {"text", "label", "chosen_as"} <= set(columns):
             raise BoltError(f"`bolt label` did not write {self.path}, so {advice}")
         batch = table.read()
@@ -126,18 +123,11 @@ class Sheet:
         self.entries = []
         for text, *values in zip(batch.texts, *batch.columns.values(), strict=True):
             cells = dict(zip(columns, values, strict=True))
-            answer = {name: tidy(cells.get(column)) for name, column in _COLUMNS.items()}
-            if answer["label"].casefold() == NONE_OF_THESE:
-                answer["label"] = NONE_OF_THESE
+            answer = {name: tidy(cells.get(column)) for name, column in ANSWER_COLUMNS.items()}
+            answer["label"] = as_label(answer["label"]) or ""
             self.entries.append(Entry(text, cells=cells, **answer))
 
     def _stamp_now(self) -> tuple[int, ...]:
         """What changes with the file's content, or nothing for a missing or empty file."""
         stat = self.path.stat() if self.path.exists() else None
         return (stat.st_ino, stat.st_size, stat.st_mtime_ns) if stat and stat.st_size else ()
-
-
-def _own_spelling(column: str) -> str:
-    """`Chosen as` is still the column `chosen_as`. The user's own columns keep their names."""
-    name = "_".join(column.casefold().split())
-    return name if name in ("title", "text", *_COLUMNS.values()) else column

@@ -25,6 +25,7 @@ from bolt_workflow.examples import Examples, labelled_rows, paths_among, read_ex
 from bolt_workflow.figures import Labels
 from bolt_workflow.fitted import DEFAULT_METHOD, SEEDED_METHOD, FittedMethod, fit_by_default
 from bolt_workflow.fitting import as_classifier
+from bolt_workflow.label_columns import has_hard_rows
 from bolt_workflow.promotion.comparing import Change, changes, cross_validated, warn_of_weak
 from bolt_workflow.promotion.training_file import TrainingFile
 from bolt_workflow.seeds import FEW_EXAMPLES
@@ -93,13 +94,15 @@ def promote(
     test_rows = None
     if test is not None:
         test_rows = labelled_rows(open_like(columns, test, text_column, **read))
-    after = read_examples(rows.texts, rows.labels, unknown_label=unknown_label)
+    # The new classes may have taken every row that had the unknown label.
+    marker = unknown_label if rows.has_unknown else None
+    after = read_examples(rows.texts, rows.labels, unknown_label=marker)
     if len(after.classes) < 2:
         raise BoltError(
             f"There is only one class, '{after.classes[0]}', and a classifier needs two. "
             "Accept another cluster."
         )
-    after = replace(after, text_columns=tuple(columns))
+    after = replace(after, text_columns=tuple(columns), are_hard=has_hard_rows(rows.columns))
     after = with_unlabelled(after, (placed.text for placed in discovery.placed()))
     # The clusters' rows would set a threshold that no class with only a name could meet.
     stays_seeded = is_seeded and np.bincount(after.rows.labels).min() < FEW_EXAMPLES
@@ -172,8 +175,7 @@ def _gather(
     if table is None:
         return TrainingFile.first(discovery), Examples()
     rows = TrainingFile.enlarge(table, discovery, unknown_label)
-    given = slice(rows.first_added)
-    before = read_examples(rows.texts[given], rows.labels[given], unknown_label=unknown_label)
+    before = read_examples(rows.texts[: len(rows.given)], rows.given, unknown_label=unknown_label)
     if old is not None:
         _check_same_data(old, before, table.name)
     return rows, before

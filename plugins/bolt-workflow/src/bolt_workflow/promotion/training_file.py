@@ -3,10 +3,11 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Self
 
 from bolt_core.errors import BoltError
-from bolt_datasets import Table
+from bolt_datasets import Table, check_unknown_label
 from bolt_workflow.discovery.decisions import Decisions
 from bolt_workflow.discovery.stored import StoredDiscovery
 from bolt_workflow.seeds import with_names
@@ -18,20 +19,32 @@ logger = logging.getLogger("bolt")
 
 @dataclass(frozen=True, eq=False)
 class TrainingFile:
-    """The user's rows as typed, then the added ones, which start at `first_added`."""
+    """The user's rows as typed, then the added ones. `given` has the former's earlier labels."""
 
     columns: dict[str, list[Any]]
     texts: list[str]
     labels: list[str | None]
-    first_added: int
+    given: list[str | None]
+    has_unknown: bool = False
 
     @classmethod
     def enlarge(cls, table: Table, discovery: StoredDiscovery, unknown_label: str | None) -> Self:
-        """A text is added once, and never overrules a label that the user gave it."""
+        """A text is added once, and never overrules a class that the user gave it.
+
+        A text of none of the old classes may be of a new one, and would teach its rejection.
+        """
         old = with_names(table.read(quiet=True), table.text_columns[-1], unknown_label)
-        labelled = {text for text, label in zip(old.texts, old.labels, strict=True) if label}
-        added = {t: label for t, label in _reviewed(discovery).items() if t not in labelled}
-        if not added:
+        reviewed, pairs = _reviewed(discovery), list(zip(old.texts, old.labels, strict=True))
+        labelled = {text for text, label in pairs if label}
+        added = {text: label for text, label in reviewed.items() if text not in labelled}
+        marker = check_unknown_label(unknown_label, old.labels)
+        new_classes = set(reviewed.values()) - set(old.labels)
+        claimed = {
+            row: reviewed[text]
+            for row, (text, label) in enumerate(pairs)
+            if label and label == marker and reviewed.get(text) in new_classes
+        }
+        if not added and not claimed:
             raise BoltError(f"{table.name} already labels every accepted text.")
         columns = {name: [*cells, *[None] * len(added)] for name, cells in old.columns.items()}
         sources = [source or GIVEN for source in old.columns.get(SOURCE_COLUMN, [""] * len(old))]
@@ -39,7 +52,13 @@ class TrainingFile:
         # With the other text columns empty, the last one reads back as the whole text.
         columns[table.text_columns[-1]][len(old) :] = added
         columns[str(table.label_column)][len(old) :] = added.values()
-        return cls(columns, [*old.texts, *added], [*old.labels, *added.values()], len(old))
+        labels = [*old.labels, *added.values()]
+        for row, label in claimed.items():
+            labels[row] = columns[str(table.label_column)][row] = label
+            columns[SOURCE_COLUMN][row] = CLUSTERING
+        return cls(
+            columns, [*old.texts, *added], labels, old.labels, marker in set(filter(None, labels))
+        )
 
     @classmethod
     def first(cls, discovery: StoredDiscovery) -> Self:
@@ -47,11 +66,12 @@ class TrainingFile:
         added = _reviewed(discovery)
         texts, labels = list(added), list(added.values())
         columns = {"text": texts, "label": labels, SOURCE_COLUMN: [CLUSTERING] * len(added)}
-        return cls(columns, texts, [*labels], 0)
+        return cls(columns, texts, [*labels], [])
 
     @property
     def added(self) -> dict[str, int]:
-        return dict(Counter(map(str, self.labels[self.first_added :])).most_common())
+        gained = (str(new) for new, old in zip_longest(self.labels, self.given) if new != old)
+        return dict(Counter(gained).most_common())
 
     @property
     def is_clustered(self) -> list[bool]:
