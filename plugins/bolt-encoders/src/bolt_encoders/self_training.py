@@ -152,7 +152,8 @@ def _likeness(kernel: TextKernel, centres: Floats, labels: Ints) -> Likeness:
     wording = (kernel.ngrams[rows] @ words.T).toarray()
     # Some seeds are made of common words, and should not win for that.
     damping = 1 / (wording.std(axis=0) + wording.std(axis=0).mean() + 1e-3)
-    weight = min(1, _CLASSES_WITH_FULL_WORDING / classes) ** 0.5
+    # Seeds in another script share no n-gram with the texts, which leaves nothing to scale by.
+    weight = min(1, _CLASSES_WITH_FULL_WORDING / classes) ** 0.5 if wording.any() else 0
     of_wording = weight * damping / _spread(wording * damping)
 
     # Every text is more like many real examples than like a name, so the two kinds are put level.

@@ -32,6 +32,7 @@ _BIAS_OF_LEARNED_ROWS = -0.14
 # and in no new cluster.
 _LEAST_SUPPORT = 0.25
 _REPEATED = 5
+_LEAST_SHARE_GROWN = 0.6
 
 
 class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[OpenSettings]):
@@ -46,8 +47,8 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
     expected_: list[float]
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:
+        count = given_count(data, len(set(features.texts)))
         features, labels, copies = self._templates(data, features)
-        count = given_count(data, len(features))
         self.space_, self.n_known_ = TopicSpace.fit(features, self.settings.wording), data.n_known
         centre = unit(features.vectors).mean(axis=0)
         kernel = TextKernel.of(features, centre, data.n_known + 40, _SHARE_OF_VECTORS, _SHARPNESS)
@@ -57,20 +58,22 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
 
         least = 0 if count is None else count - data.n_known
         most = (count or data.most_classes or len(features)) - data.n_known
-        if self.settings.seeds or min(len(labels), len(features) - len(labels)) < _LEAST_ROWS:
-            growth = self._untested(ridge, features, labels, most, least)
-            is_suspect, self.expected_ = np.zeros(len(features), dtype=bool), []
-        else:
+        growth = None
+        if not self.settings.seeds and min(len(labels), len(features) - len(labels)) >= _LEAST_ROWS:
             lengths = np.array([len(text) for text in features.texts], dtype=float)
             novelty = Novelty.of(ridge, labels, lengths)
             growth = self._tested(novelty, features, most, least)
             is_suspect = novelty.is_doubted & (growth.choice < data.n_known)
+        if growth is None or _falls_short(growth, least):
+            growth = self._untested(ridge, features, labels, most, least)
+            is_suspect, self.expected_ = np.zeros(len(features), dtype=bool), []
 
         support = growth.outputs().max(axis=1)
         floor = _LEAST_SUPPORT * max(float(np.median(support)), 0)
         is_stray = ((support <= floor) | is_suspect) & (count is None)
         is_stray[: len(labels)] = False
-        usual = np.median(copies[len(labels) :]) if 0 < len(labels) < len(copies) else 1
+        has_norm = 0 < len(labels) <= len(copies) - _LEAST_ROWS
+        usual = np.median(copies[len(labels) :]) if has_norm else 1
         repeated = np.flatnonzero(is_stray & (copies >= _REPEATED * usual))
         repeated = repeated[np.argsort(-copies[repeated], kind="stable")][: most - growth.n_new]
         targets = _with_strays(growth.targets(), is_stray, repeated)
@@ -115,16 +118,18 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
     def _untested(
         self, ridge: FoldRidge, features: Features, labels: Ints, most: int, least: int
     ) -> Growth:
-        """Clusters where no labelled rows can vouch for the traffic: there are none, or too few."""
+        """Clusters without evidence, where labelled rows are too few or a count asks for more."""
         rows = self.space_(features.take(slice(len(labels), None)))
         if not len(rows):
             return Growth(ridge, labels, np.eye(self.n_known_, dtype=np.float32)[labels])
-        found = topics(rows, self.settings.grain, least)
+        found = topics(rows, self.settings.grain, least and least + self.n_known_)
         if len(labels):
             chances = start_from_seeds(features, labels, found, least, self.seed)
         else:
             chances = np.eye(found.max() + 1, dtype=np.float32)[found]
         growth = Growth(ridge, labels, chances).merged(1, most, least)
+        if not most:
+            growth = growth.keeping(np.zeros(growth.n_new, dtype=bool))
         grown = growth.grown().grown()
         sizes = np.bincount(grown.choice, minlength=grown.chances.shape[1])[self.n_known_ :]
         is_kept = sizes >= _LEAST_ROWS_OF_A_CLUSTER
@@ -151,6 +156,12 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
         self.expected_ = (np.maximum(expected, 1e-3) / np.maximum(rows, 1))[is_kept].tolist()
         self.details["labels-are-a-sample"] = is_sample(novelty.trust)
         return growth.keeping(is_kept).settled()
+
+
+def _falls_short(growth: Growth, least: int) -> bool:
+    """Whether too few of the `least` new clusters that were asked for have grown."""
+    sizes = np.bincount(growth.choice[len(growth.labels) :])[growth.n_known :]
+    return bool((sizes >= _LEAST_ROWS_OF_A_CLUSTER).sum() < _LEAST_SHARE_GROWN * least)
 
 
 def _leading(scores: Floats | Ints, bar: float, least: int, most: int) -> Flags:

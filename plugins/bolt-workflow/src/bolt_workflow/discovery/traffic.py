@@ -13,6 +13,7 @@ from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.vectors import rank_within
 
 _REPEATED = 5
+_LEAST_TEMPLATES_FOR_A_NORM = 10
 _MOST_SAMPLED = 20_000
 _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
@@ -64,7 +65,8 @@ class Traffic:
         """The sample, with copies of each text whose template is far commoner than is usual."""
         sizes = np.bincount(self.templates, self.counts)
         sampled = self.templates[self.sample]
-        is_repeated = sizes[sampled] >= _REPEATED * np.median(sizes)
+        usual = np.median(sizes) if len(sizes) >= _LEAST_TEMPLATES_FOR_A_NORM else 1
+        is_repeated = sizes[sampled] >= _REPEATED * usual
         copies = (
             np.minimum(sizes, _MOST_SAMPLED_OF_A_TEMPLATE)[sampled] / np.bincount(sampled)[sampled]
         )
