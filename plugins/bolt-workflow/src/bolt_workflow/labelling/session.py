@@ -11,6 +11,7 @@ from bolt_core.errors import BoltError
 from bolt_datasets import look_alike_labels
 from bolt_datasets.cells import tidy
 from bolt_datasets.labels import NONE_OF_THESE
+from bolt_workflow.journal import Journal
 from bolt_workflow.labelling.choosing import Chooser
 from bolt_workflow.labelling.learner import Learner
 from bolt_workflow.labelling.sheet import Entry, Sheet
@@ -27,20 +28,6 @@ class Step(NamedTuple):
     before: list[Entry]
 
 
-class Change(NamedTuple):
-    """A text's entry `before` an answer, if the sheet had one, and `after` it."""
-
-    before: Entry | None
-    after: Entry
-
-    def applied_to(self, entries: list[Entry]) -> list[Entry]:
-        new = self.after
-        if all(entry.key != new.key for entry in entries):
-            return [*entries, new]
-        answer = partial(replace, label=new.label, suggestion=new.suggestion, status=new.status)
-        return [answer(entry) if entry.key == new.key else entry for entry in entries]
-
-
 class Session:
     """`entries` has one entry for each text of the sheet, and `belief` is learned from them."""
 
@@ -48,7 +35,8 @@ class Session:
         self.space, self.sheet = space, sheet
         self._learner, self._chooser = Learner(space), Chooser(space, seed)
         self.history: deque[Step] = deque(maxlen=_MOST_UNDONE)
-        self._changes: list[Change] = []
+        self._journal: Journal[str, tuple[str, str]] = Journal()
+        self._asked: dict[str, Entry] = {}
         self._learn()
 
     def refresh(self) -> None:
@@ -56,10 +44,12 @@ class Session:
         if self.sheet.refresh():
             self.history.clear()
             self._learn()
-        if lost := self._lost_changes():
+        if lost := self._journal.lost({entry.key: _answer_of(entry) for entry in self.entries}):
             entries = self.sheet.entries
-            for change in lost:
-                entries = change.applied_to(entries)
+            for key, (label, status) in lost.items():
+                entries = _with_answer(
+                    entries, replace(self._asked[key], label=label, status=status)
+                )
             self._save(entries)
 
     def question(self) -> Entry | None:
@@ -88,9 +78,10 @@ class Session:
             name, status = self._spelled(label or question.label), "checked"
         else:
             name, status = ("", "skipped") if label is None else (self._spelled(label), "")
-        change = Change(next(iter(copies), None), replace(question, label=name, status=status))
-        self._save(change.applied_to(before))
-        self._changes.append(change)
+        self._save(_with_answer(before, replace(question, label=name, status=status)))
+        earlier = _answer_of(copies[0]) if copies else None
+        self._journal.changes.append((question.key, earlier, (name, status)))
+        self._asked[question.key] = question
         self.history.append(Step(question, name, before))
 
     def undo(self) -> Entry:
@@ -98,22 +89,8 @@ class Session:
         if not self.history:
             raise BoltError("There is no answer to take back.")
         self._save(self.history[-1].before)
-        self._changes.pop()
+        self._journal.changes.pop()
         return self.history.pop().question
-
-    def _lost_changes(self) -> list[Change]:
-        """The latest answers that the file lacks, as it does when an older copy is saved over it.
-
-        A copy that has an answer had the earlier ones too, so those were removed on purpose.
-        """
-        found, lost = {entry.key: _answer_of(entry) for entry in self.entries}, []
-        for change in reversed(self._changes):
-            now = found.get(change.after.key)
-            if now and (change.before is None or now == _answer_of(change.after)):
-                break
-            if not now or (change.before and now == _answer_of(change.before)):
-                lost.append(change)
-        return lost[::-1]
 
     def _new_questions(self) -> Iterator[Entry]:
         return self._chooser.questions(self.entries, self.belief)
@@ -138,3 +115,11 @@ class Session:
 
 def _answer_of(entry: Entry) -> tuple[str, str]:
     return entry.label, entry.status
+
+
+def _with_answer(entries: list[Entry], new: Entry) -> list[Entry]:
+    """Every copy of the text gets the answer. A text that the entries lack is added."""
+    if all(entry.key != new.key for entry in entries):
+        return [*entries, new]
+    answered = partial(replace, label=new.label, suggestion=new.suggestion, status=new.status)
+    return [answered(entry) if entry.key == new.key else entry for entry in entries]

@@ -14,6 +14,7 @@ from bolt_workflow.discovery.decisions import Decisions, Mark, Verdict
 from bolt_workflow.discovery.page import overview
 from bolt_workflow.discovery.page.listing import CHARACTERS_SHOWN, Listing
 from bolt_workflow.discovery.stored import SUMMARY, StoredDiscovery
+from bolt_workflow.journal import Journal
 
 _TEXTS_A_PAGE = 100
 
@@ -26,6 +27,7 @@ class Session:
         self._lock = Lock()
         self._made_at = self._summary_time()
         self._listing = Listing(discovery, Decisions(discovery))
+        self._journal: Journal[int | str, Verdict | Mark] = Journal()
 
     def overview(self) -> dict[str, Any]:
         folder = shlex.quote(str(self._discovery.folder))
@@ -61,14 +63,23 @@ class Session:
         with self._latest() as decisions:
             old = decisions.verdicts.get(cluster, Verdict("", ""))
             decisions.decide(cluster, replace(old, **fields))
-            return self._saved(decisions, {name: getattr(old, name) for name in fields})
+            answer = self._saved(decisions, {name: getattr(old, name) for name in fields})
+            self._journal.changes.append((cluster, old, decisions.verdicts[cluster]))
+            return answer
 
     def mark(self, id_: int, mark: Mark) -> dict[str, Any]:
         text = self._text(id_)
         with self._latest() as decisions:
             old = decisions.marks.get(text, Mark())
             decisions.mark(text, mark)
-            return self._saved(decisions, asdict(old))
+            answer = self._saved(decisions, asdict(old))
+            self._journal.changes.append((text, old, mark))
+            return answer
+
+    def restore(self) -> None:
+        """Put back the decisions that were lost when a spreadsheet saved an older copy."""
+        with self._latest():
+            pass
 
     @contextmanager
     def _latest(self) -> Iterator[Decisions]:
@@ -76,8 +87,25 @@ class Session:
         with self._lock:
             if self._summary_time() != self._made_at:
                 raise BoltError("The discovery was run again. Start `bolt review` again.")
-            self._listing.follow(Decisions(self._discovery))
+            self._listing.follow(self._restored())
             yield self._listing.decisions
+
+    def _restored(self) -> Decisions:
+        decisions = Decisions(self._discovery)
+        unmarked = {key: Mark() for key, _, _ in self._journal.changes}
+        if not (lost := self._journal.lost(unmarked | decisions.marks | decisions.verdicts)):
+            return decisions
+        try:
+            for key, value in lost.items():
+                if isinstance(value, Mark):
+                    decisions.mark(str(key), value)
+                else:
+                    decisions.decide(int(key), value)
+        except BoltError:
+            # The copy has a merge that would form a circle with ours, and it is the later word.
+            return Decisions(self._discovery)
+        decisions.save()
+        return decisions
 
     def _saved(self, decisions: Decisions, undo: dict[str, Any]) -> dict[str, Any]:
         decisions.save()
