@@ -8,7 +8,7 @@ from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.vectors import unit
 from bolt_gcd.communities import fitting_resolution, louvain, topics
 from bolt_gcd.growth import Growth, overlaps
-from bolt_gcd.novelty import Novelty, is_sample, scarcity_evidence
+from bolt_gcd.novelty import Novelty, scarcity_evidence
 
 NO_LABELS = np.zeros(0, dtype=np.int64)
 
@@ -32,6 +32,11 @@ def two_triangles():
 def test_louvain_by_hand(resolution, expected):
     # Joining the triangles gains 1/7 of the links and costs resolution / 2: it pays below 2/7.
     assert adjusted_rand_score(list(expected), louvain(two_triangles(), resolution)) == 1
+
+
+def test_louvain_takes_heavy_nodes_without_other_links():
+    links = csr_array(np.diag([1e6, 1e6]).astype(np.float32))
+    assert louvain(links, 1).tolist() == [0, 1]
 
 
 def test_the_fitting_resolution_by_hand():
@@ -78,7 +83,7 @@ def test_only_a_class_without_labels_is_new(seed, new_rows):
     growth = novelty.start(rows, 1, 0).grown().merged(0.35, 99, 0).grown()
     findings = novelty.findings(growth)
     new = 4 + np.flatnonzero(findings.score > 0)
-    assert is_sample(novelty.trust)
+    assert novelty.is_sample
     assert np.array_equal(np.isin(growth.choice[len(labels) :], new), truth == 4)
     assert (findings.expected[new - 4] < 3).all()
 

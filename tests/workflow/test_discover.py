@@ -124,6 +124,26 @@ def test_small_files_and_templates_are_not_shattered(demo):
     assert [cluster.size for cluster in filled.clusters] == [200] * 3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("has_labels", [False, True])
+def test_a_flood_does_not_swamp_another_topic(demo, has_labels):
+    spam = "Congratulations, you have won a free cruise! Click here to claim your prize"
+    traffic = [text for text, label in demo.train + demo.test if (text, label) not in demo.labelled]
+    found = discover([spam] * 500 + traffic, labeled=table(demo.labelled) if has_labels else None)
+    assert (found.cluster == found.cluster[0]).sum() == 500
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_traffic_that_is_all_new_is_found_so(demo, seed):
+    classes = sorted(demo.known + demo.hidden)
+    hidden = random.Random(seed).sample(classes, 4)
+    rows = {name: [row for row in demo.train if row[1] == name] for name in classes}
+    labelled = [row for name in classes if name not in hidden for row in rows[name][:20]]
+    found = discover([text for name in hidden for text, _ in rows[name]], labeled=table(labelled))
+    assert found.rows["new"] > 0.7 * len(found.cluster)
+
+
 def test_edits_to_the_output_survive_a_rerun(tmp_path):
     discover(RECIPES, out=tmp_path / "found", encoder="tfidf")
     discover(RECIPES, out=tmp_path / "found", encoder="tfidf")

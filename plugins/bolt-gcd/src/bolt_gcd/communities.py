@@ -4,7 +4,7 @@ Unlike the clusters of k-means, communities are as large or as small as their to
 """
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, diags_array, eye_array
 
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.neighbours import neighbour_graph
@@ -12,7 +12,9 @@ from bolt_encoders.vectors import membership, unit
 from bolt_encoders.whitening import principal_axes, within_class_whitening
 
 _FIRST_RESOLUTION, _RESOLUTIONS_TRIED = 2.0, 4
-_NEIGHBOURS_IN_TOPICS, _COARSEST_TOPICS = 15, 1.5
+# Topics grow with the rows, and too few neighbours would break them up.
+_ROWS_A_NEIGHBOUR_IN_TOPICS, _NEIGHBOURS_IN_TOPICS = 330, (15, 30)
+_COARSEST_TOPICS = 1.5
 _WHITENED_AXES, _SHRINKAGE = 200, 0.4
 _MOST_SWEEPS = 8
 # Nodes that move at the same time can swap places for ever, so they move in turns.
@@ -23,7 +25,8 @@ _MOST_DOUBLINGS = 12
 
 def topics(rows: Floats, grain: float, at_least: int) -> Ints:
     """Communities that are found twice: the first ones show which differences do not matter."""
-    options = _NEIGHBOURS_IN_TOPICS, grain, at_least, _COARSEST_TOPICS
+    neighbours = int(np.clip(len(rows) // _ROWS_A_NEIGHBOUR_IN_TOPICS, *_NEIGHBOURS_IN_TOPICS))
+    options = neighbours, grain, at_least, _COARSEST_TOPICS
     reduced = rows @ principal_axes(rows, _WHITENED_AXES)
     whitening = within_class_whitening(reduced, communities(rows, *options), _SHRINKAGE)
     return communities(unit(reduced @ whitening), *options)
@@ -79,7 +82,7 @@ def _moved(links: csr_array, start: Ints, resolution: float) -> Ints:
     count, degrees, found = len(start), links.sum(axis=1), start.copy()
     pull = resolution * degrees / degrees.sum()
     # A faint link to itself lets a node stay where it is.
-    links = (links + eye_array(count) * (1e-3 - links.diagonal())).tocsr()
+    links = (links - diags_array(links.diagonal()) + 1e-3 * eye_array(count)).tocsr()
     turns = min(max(_LEAST_TURNS, _NODES_TIMES_TURNS // count), count)
     movers = [(np.arange(first, count, turns), links[first::turns]) for first in range(turns)]
     for _ in range(_MOST_SWEEPS):

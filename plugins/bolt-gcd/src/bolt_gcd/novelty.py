@@ -54,10 +54,10 @@ _OF_TIDY_LABELS = Rules(
     own_weight=2,
     lean=0,
     bias=-0.01,
-    scarcity=0.1,
+    scarcity=0,
     doubt=3,
     overlap=(10, 10),
-    bar=(0.4, 0.4),
+    bar=(0, 0),
     usual_overlap=(0.1, 0),
 )
 # By how many standard errors the traffic must look unknown for each end of those pairs.
@@ -66,7 +66,7 @@ _SUSPECT_QUANTILE, _NEIGHBOURS = 0.6, 10
 _TEMPERATURE = 0.08
 # The more of the traffic is new, the likelier a row is to be.
 _BIAS_IN_NEW_TRAFFIC = 3
-_SHARE_DOUBTED = 0.05
+_SHARE_DOUBTED, _MOSTLY_NEW = 0.05, 1 / 3
 # Labelled rows weigh this much against suspicion and against a cluster, for each unlabelled row.
 _AGAINST_SUSPICION, _AGAINST_CLUSTERS, _MOST_WEIGHT = 0.5, 0.3, 5
 # A new cluster has at least this many times the rows that the known classes would give it.
@@ -96,12 +96,17 @@ class Novelty:
     suspicion: Floats
     odds: float
     trust: Trust
+    #: Whether the labelled rows are taken for a sample of the traffic.
+    is_sample: bool
 
     @classmethod
     def of(cls, ridge: FoldRidge, labels: Ints, lengths: Floats) -> Self:
         labelled = len(labels)
         signs = PseudoLabeller.of(ridge, labels).learn(np.zeros(0, dtype=np.int64))[1]
         trust = Trust.of(signs, lengths, labelled)
+        # Traffic that is mostly new has too few known rows to show how these are written.
+        share_known = 2 * np.mean(signs.doubt[labelled:] < np.median(signs.doubt[:labelled]))
+        is_sample = trust.alike >= 0.5 or bool(share_known < _MOSTLY_NEW)
 
         def standard(values: Floats) -> Floats:
             scaled: Floats = (values - values[:labelled].mean()) / (values[:labelled].std() + 1e-6)
@@ -110,10 +115,10 @@ class Novelty:
         guesses = signs.unknown.copy()
         guesses[:labelled] *= -min(_AGAINST_SUSPICION * (len(lengths) / labelled - 1), _MOST_WEIGHT)
         nearby = standard(ridge.leave_one_out(guesses[:, None])[:, 0])
-        suspicion = standard(nearby + _rules(trust).doubt_in_suspicion * signs.doubt)
+        suspicion = standard(nearby + _rules(is_sample).doubt_in_suspicion * signs.doubt)
         is_sure = suspicion <= np.median(suspicion[:labelled])
         odds = max(is_sure[labelled:].sum(), 1) / is_sure[:labelled].sum()
-        return cls(ridge, labels, signs, suspicion, float(odds), trust)
+        return cls(ridge, labels, signs, suspicion, float(odds), trust, is_sample)
 
     @property
     def is_doubted(self) -> Flags:
@@ -123,7 +128,7 @@ class Novelty:
 
     def start(self, rows: Floats, grain: float, at_least: int) -> Growth:
         """Clusters to grow from: the communities among the more suspect of these `rows`."""
-        rules, own = _rules(self.trust), self.suspicion[: len(self.labels)]
+        rules, own = _rules(self.is_sample), self.suspicion[: len(self.labels)]
         suspects = np.flatnonzero(self.suspicion >= np.quantile(own, _SUSPECT_QUANTILE))
         found = communities(rows[suspects], _NEIGHBOURS, grain, at_least)
         new = np.zeros((len(rows), found.max() + 1), dtype=np.float32)
@@ -141,7 +146,7 @@ class Novelty:
         )
 
     def findings(self, growth: Growth) -> Findings:
-        rules, known, labelled = _rules(self.trust), growth.n_known, len(self.labels)
+        rules, known, labelled = _rules(self.is_sample), growth.n_known, len(self.labels)
         choice, columns = growth.choice, growth.chances.shape[1]
         members = membership(choice, columns)[known:]
         own, rows = members[:, :labelled].sum(axis=1), members[:, labelled:].sum(axis=1)
@@ -173,10 +178,5 @@ def scarcity_evidence(unlabelled: Floats, labelled: Floats, odds: float) -> Floa
     return np.where(unlabelled > odds * labelled, ratio, 0)
 
 
-def is_sample(trust: Trust) -> bool:
-    """Whether the labelled rows are taken for a sample of the traffic."""
-    return trust.alike >= 0.5
-
-
-def _rules(trust: Trust) -> Rules:
-    return _OF_A_SAMPLE if is_sample(trust) else _OF_TIDY_LABELS
+def _rules(is_sample: bool) -> Rules:
+    return _OF_A_SAMPLE if is_sample else _OF_TIDY_LABELS

@@ -15,8 +15,9 @@ from bolt_gcd.centroid_method import given_count
 from bolt_gcd.communities import topics
 from bolt_gcd.fast import thinned
 from bolt_gcd.growth import Growth
-from bolt_gcd.novelty import Novelty, is_sample
+from bolt_gcd.novelty import Novelty
 from bolt_gcd.options import OpenSettings
+from bolt_gcd.strays import strays, with_strays
 from bolt_gcd.topic_space import TopicSpace
 from bolt_gcd.unnamed import start_from_seeds
 
@@ -28,10 +29,6 @@ _ONE_TOPIC, _USUAL_CLASSES, _POWER_OF_CLASSES = 0.35, 10, -0.3
 _LEAST_SCARCITY_TO_GROW, _LEAST_ROWS_OF_A_CLUSTER = 1, 3
 # A regression overrates the rows that it has learned, and a new cluster's rows the most.
 _BIAS_OF_LEARNED_ROWS = -0.14
-# A row is a stray if its best output is under this share of the usual one, or if it is doubted
-# and in no new cluster.
-_LEAST_SUPPORT = 0.25
-_REPEATED = 5
 _LEAST_SHARE_GROWN = 0.6
 
 
@@ -58,32 +55,27 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
 
         least = 0 if count is None else count - data.n_known
         most = (count or data.most_classes or len(features)) - data.n_known
+        rows = self.space_(features)
         growth = None
-        if not self.settings.seeds and min(len(labels), len(features) - len(labels)) >= _LEAST_ROWS:
+        if not self.settings.seeds and min(len(labels), len(rows) - len(labels)) >= _LEAST_ROWS:
             lengths = np.array([len(text) for text in features.texts], dtype=float)
             novelty = Novelty.of(ridge, labels, lengths)
-            growth = self._tested(novelty, features, most, least)
-            is_suspect = novelty.is_doubted & (growth.choice < data.n_known)
+            growth, is_doubted = self._tested(novelty, rows, most, least), novelty.is_doubted
         if growth is None or _falls_short(growth, least):
-            growth = self._untested(ridge, features, labels, most, least)
-            is_suspect, self.expected_ = np.zeros(len(features), dtype=bool), []
+            growth = self._untested(ridge, features, rows[len(labels) :], labels, most, least)
+            is_doubted, self.expected_ = np.zeros(len(rows), dtype=bool), []
 
-        support = growth.outputs().max(axis=1)
-        floor = _LEAST_SUPPORT * max(float(np.median(support)), 0)
-        is_stray = ((support <= floor) | is_suspect) & (count is None)
-        is_stray[: len(labels)] = False
-        has_norm = 0 < len(labels) <= len(copies) - _LEAST_ROWS
-        usual = np.median(copies[len(labels) :]) if has_norm else 1
-        repeated = np.flatnonzero(is_stray & (copies >= _REPEATED * usual))
-        repeated = repeated[np.argsort(-copies[repeated], kind="stable")][: most - growth.n_new]
-        targets = _with_strays(growth.targets(), is_stray, repeated)
+        is_stray, repeated, floor = np.zeros(len(rows), dtype=bool), np.arange(0), -1.0
+        if count is None:
+            is_stray, repeated, floor = strays(growth, copies, is_doubted, most - growth.n_new)
+        targets = with_strays(growth.targets(), is_stray, repeated)
         self.regression_ = kernel.model(
             landmarks, basis.landmark_weights(ridge.coefficients(targets))
         )
         self.bias_ = np.zeros(targets.shape[1], dtype=np.float32)
         if self.expected_:
             self.bias_[data.n_known :][: growth.n_new] = growth.bias + _BIAS_OF_LEARNED_ROWS
-        self.bias_[-1] = floor if count is None else -1
+        self.bias_[-1] = floor
         if count is None:
             self.details["estimated-classes"] = targets.shape[1] - 1
 
@@ -116,10 +108,15 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
         return features.take(rows[kept]), labels[labels != NONE], copies[kept]
 
     def _untested(
-        self, ridge: FoldRidge, features: Features, labels: Ints, most: int, least: int
+        self,
+        ridge: FoldRidge,
+        features: Features,
+        rows: Floats,
+        labels: Ints,
+        most: int,
+        least: int,
     ) -> Growth:
-        """Clusters without evidence, where labelled rows are too few or a count asks for more."""
-        rows = self.space_(features.take(slice(len(labels), None)))
+        """Clusters of the unlabelled `rows`, where the evidence is lacking or gives too few."""
         if not len(rows):
             return Growth(ridge, labels, np.eye(self.n_known_, dtype=np.float32)[labels])
         found = topics(rows, self.settings.grain, least and least + self.n_known_)
@@ -138,23 +135,21 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
             return growth
         return grown.keeping(is_kept).settled()
 
-    def _tested(self, novelty: Novelty, features: Features, most: int, least: int) -> Growth:
+    def _tested(self, novelty: Novelty, rows: Floats, most: int, least: int) -> Growth:
         """Grow clusters from the suspect rows, and keep those with enough evidence."""
-        growth = novelty.start(
-            self.space_(features), self.settings.grain, least + (least + 1) // 2
-        ).grown()
+        growth = novelty.start(rows, self.settings.grain, least + (least + 1) // 2).grown()
         early = novelty.findings(growth)
         # With a given count, the rest will be joined to fit it, so none of them may be false.
         promise = early.score if least else early.scarcity - _LEAST_SCARCITY_TO_GROW
         growth = growth.keeping(_leading(promise, 0, least, growth.n_new))
         one_topic = _ONE_TOPIC * (self.n_known_ / _USUAL_CLASSES) ** _POWER_OF_CLASSES
         growth = growth.merged(one_topic, most if least else growth.n_new, least).grown()
-        rows, expected, _, score = novelty.findings(growth)
+        sizes, expected, _, score = novelty.findings(growth)
         is_kept = _leading(
-            np.where(rows < _LEAST_ROWS_OF_A_CLUSTER, -np.inf, score), 0, least, most
+            np.where(sizes < _LEAST_ROWS_OF_A_CLUSTER, -np.inf, score), 0, least, most
         )
-        self.expected_ = (np.maximum(expected, 1e-3) / np.maximum(rows, 1))[is_kept].tolist()
-        self.details["labels-are-a-sample"] = is_sample(novelty.trust)
+        self.expected_ = (np.maximum(expected, 1e-3) / np.maximum(sizes, 1))[is_kept].tolist()
+        self.details["labels-are-a-sample"] = novelty.is_sample
         return growth.keeping(is_kept).settled()
 
 
@@ -164,15 +159,7 @@ def _falls_short(growth: Growth, least: int) -> bool:
     return bool((sizes >= _LEAST_ROWS_OF_A_CLUSTER).sum() < _LEAST_SHARE_GROWN * least)
 
 
-def _leading(scores: Floats | Ints, bar: float, least: int, most: int) -> Flags:
+def _leading(scores: Floats, bar: float, least: int, most: int) -> Flags:
     """Which scores reach the bar, or the highest ones where that gives too few or too many."""
     ranks = np.argsort(np.argsort(-scores, kind="stable"))
     return np.less(ranks, min(max(int((scores >= bar).sum()), least), most))
-
-
-def _with_strays(targets: Floats, is_stray: Flags, repeated: Ints) -> Floats:
-    """Add a column for each `repeated` stray, as a topic of its own, and one for the others."""
-    column = np.full(len(targets), len(repeated))
-    column[repeated] = np.arange(len(repeated))
-    strays = np.eye(len(repeated) + 1, dtype=np.float32)[column]
-    return np.hstack([targets * ~is_stray[:, None], strays * is_stray[:, None]])

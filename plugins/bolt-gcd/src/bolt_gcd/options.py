@@ -29,9 +29,7 @@ class FastSettings(ReadingSettings):
 @dataclass(frozen=True)
 class OpenSettings(ReadingSettings):
     wording: float = setting(0.4, "Weight of character n-grams.", at_least=0, below=1)
-    grain: float = setting(
-        1.0, "Higher values give more and smaller clusters.", above=0, at_most=100
-    )
+    grain: float = setting(1.0, "Higher values give more and smaller clusters.", above=0, at_most=4)
     seeds: bool = setting(False, "The labelled texts are names or descriptions, and not a sample.")
     landmarks: int = setting(
         1536, "Rows that the regression is built on.", at_least=16, at_most=16384
