@@ -9,7 +9,7 @@ from sentence_transformers import SentenceTransformer
 
 from bolt_core import BoltError, create_encoder, load_dataset
 from bolt_encoders.options import ALIASES
-from bolt_encoders.transformer.batching import length_batches
+from bolt_encoders.transformer.batching import length_batches, pack, packed_batches
 from bolt_encoders.transformer.network import pool
 from bolt_encoders.transformer.torch_engine import TorchEngine
 from bolt_encoders.vectors import unit
@@ -159,3 +159,24 @@ def test_batches_keep_to_the_token_budget():
     lengths = [3, 9, 3, 4, 3, 3]
     assert length_batches(lengths, 9, padded=False) == [[1], [3], [0, 2, 4], [5]]
     assert length_batches(lengths, 8, padded=True) == [[1], [3, 0], [2, 4], [5]]
+    assert packed_batches(lengths, 8) == [[1], [3, 0], [2, 4], [5]]
+    assert packed_batches(lengths, 16) == [[1, 3, 0], [2, 4, 5]]
+
+
+def test_packing_groups_the_neighbours_of_one_length():
+    ids, groups = pack([[7, 8, 9], [1, 2], [3, 4], [5]])
+    assert ids.tolist() == [7, 8, 9, 1, 2, 3, 4, 5]
+    assert [group.tolist() for group in groups] == [[[0, 1, 2]], [[3, 4], [5, 6]], [[7]]]
+
+
+@pytest.mark.parametrize("kind", ["bert", "mpnet"])
+@pytest.mark.parametrize("precision", ["int8", "fp32"])
+def test_a_packed_text_sees_none_of_its_neighbours(tiny_transformer, texts, kind, precision):
+    settings = {"precision": precision, "device": "cpu", "cache": False, "max-length": 64}
+    encoder = create_encoder(tiny_transformer(kind), settings)
+    tokens = encoder.tokenizer(texts)
+    packed = np.hstack(encoder._engine(tokens, with_inner=True))
+    alone = np.vstack([np.hstack(encoder._engine([ids], with_inner=True)) for ids in tokens])
+    np.testing.assert_allclose(packed, alone, atol=1e-5)
+    exact = np.hstack(encoder.torch_engine()(tokens, with_inner=True))
+    np.testing.assert_allclose(packed, exact, atol=1e-4 if precision == "fp32" else 0.05)

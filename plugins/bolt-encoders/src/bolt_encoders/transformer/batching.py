@@ -1,7 +1,7 @@
 """Groups tokenised texts into batches of similar length."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -20,6 +20,29 @@ def length_batches(lengths: Sequence[int], token_budget: int, *, padded: bool) -
             batches.append([row])
             width = lengths[row]
     return batches
+
+
+def packed_batches(lengths: Sequence[int], token_budget: int) -> list[list[int]]:
+    """Row numbers by batch, longest first, for texts that are laid end to end."""
+    batches: list[list[int]] = []
+    room = -1
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        if lengths[row] > room:
+            batches.append([])
+            room = token_budget
+        batches[-1].append(row)
+        room -= lengths[row]
+    return batches
+
+
+def pack(tokens: Sequence[Sequence[int]]) -> tuple[Ints, list[Ints]]:
+    """Ids end to end, and for each run of texts of one length, their (text, token) places."""
+    groups: list[Ints] = []
+    end = 0
+    for length, run in groupby(map(len, tokens)):
+        start, end = end, end + sum(run)
+        groups.append(np.arange(start, end, dtype=np.int64).reshape(-1, length))
+    return np.fromiter(chain.from_iterable(tokens), dtype=np.int64), groups
 
 
 def pad(tokens: Sequence[Sequence[int]], pad_id: int) -> tuple[Ints, Flags]:

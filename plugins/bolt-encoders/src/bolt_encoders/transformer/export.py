@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import onnx
 
 from bolt_encoders.transformer.onnx_engine import AGREEMENT, GRAPH, OnnxEngine
+from bolt_encoders.transformer.packed_graph import OPSET
 from bolt_encoders.transformer.quantise import quantise
 from bolt_encoders.vectors import unit
 
@@ -60,7 +61,7 @@ def _trace(encoder: "TransformerEncoder", example: list[int]) -> onnx.ModelProto
                 (torch.tensor([example, example]),),
                 input_names=["ids"],
                 dynamic_shapes=({0: "texts", 1: "tokens"},),
-                opset_version=20,
+                opset_version=OPSET,
                 verbose=False,
             )
     except torch.onnx.errors.OnnxExporterError:

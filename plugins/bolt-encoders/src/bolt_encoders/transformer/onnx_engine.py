@@ -10,13 +10,13 @@ import numpy as np
 
 from bolt_core.arrays import Floats
 from bolt_encoders.hardware import thread_count
-from bolt_encoders.transformer.batching import in_row_order, length_batches
+from bolt_encoders.transformer.batching import in_row_order, length_batches, pack, packed_batches
 
 GRAPH = "model.onnx"
 AGREEMENT = "agreement"
 _LEAST_AGREEMENT = {"int8": 0.98, "fp32": 0.9999}
-# Small enough that a batch's activations stay in a core's own cache.
-_TOKEN_BUDGET = 256
+# A batch is worth a core from this size, and its activations stay in the cache up to that.
+_FEWEST_TOKENS, _MOST_TOKENS = 64, 384
 
 
 @dataclass(frozen=True)
@@ -61,18 +61,27 @@ class OnnxEngine:
             # The fused kernel is several times slower than the two that it replaces.
             disabled_optimizers=["SkipLayerNormFusion"],
         )
+        # A graph that torch traced takes texts of one length.
+        self._packs = any(each.name == "groups" for each in self._session.get_inputs())
 
     def __call__(self, tokens: Sequence[list[int]], with_inner: bool = False) -> list[Floats]:
         """The texts' vectors and, if asked, the summaries of their inner layers."""
         names = [output.name for output in self._session.get_outputs()[: 1 + with_inner]]
 
         def run(rows: list[int]) -> list[Floats]:
-            ids = np.array([tokens[row] for row in rows], dtype=np.int64)
-            return list(self._session.run(names, {"ids": ids}))
+            ids, groups = pack([tokens[row] for row in rows])
+            inputs = {"ids": ids, "groups": groups} if self._packs else {"ids": ids[groups[0]]}
+            return list(self._session.run(names, inputs))
 
-        batches = length_batches([len(ids) for ids in tokens], _TOKEN_BUDGET, padded=False)
-        if len(batches) == 1:
-            return run(batches[0])
-        with ThreadPoolExecutor(thread_count()) as threads:
-            outputs = zip(*threads.map(run, batches), strict=True)
-        return [in_row_order(np.vstack(parts), batches) for parts in outputs]
+        lengths = [len(ids) for ids in tokens]
+        budget = min(max(sum(lengths) // thread_count() + 1, _FEWEST_TOKENS), _MOST_TOKENS)
+        if self._packs:
+            batches = packed_batches(lengths, budget)
+        else:
+            batches = length_batches(lengths, budget, padded=False)
+        if (cores := min(thread_count(), len(batches))) == 1:
+            outputs = list(map(run, batches))
+        else:
+            with ThreadPoolExecutor(cores) as threads:
+                outputs = list(threads.map(run, batches))
+        return [in_row_order(np.vstack(parts), batches) for parts in zip(*outputs, strict=True)]

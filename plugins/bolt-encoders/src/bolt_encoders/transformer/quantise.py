@@ -15,7 +15,8 @@ _LARGEST_WEIGHT = 64
 _CONSTANTS = {
     "int8/last_axis": np.array([-1]),
     "int8/zero_point": np.uint8(128),
-    "int8/one": np.float32(1),
+    # GELU is never below minus this, which saves a search for the lowest of its outputs.
+    "int8/gelu_depth": np.float32(0.17),
     "int8/step": np.float32(1 / 127),
     "int8/tiny": np.float32(1e-12),
 }
@@ -29,6 +30,7 @@ def quantise(model: ModelProto, folder: Path, halve_tokens: bool = False) -> Non
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
     constants: dict[str, Any] = dict(_CONSTANTS)
+    gelus = {node.output[0] for node in graph.node if node.op_type == "Gelu"}
     nodes, quantised = [], set()
     for node in graph.node:
         is_lookup = node.op_type == "Gather" and node.input[0] in weights and node.input[1] == "ids"
@@ -42,17 +44,18 @@ def quantise(model: ModelProto, folder: Path, halve_tokens: bool = False) -> Non
             nodes.append(node)
             continue
         tokens, weight = node.input
-        # Query, key and value read the same tokens, which are quantised once.
+        # A traced query, key and value read the same tokens, which are quantised once.
         if tokens not in quantised:
             quantised.add(tokens)
-            nodes += _quantise_tokens(tokens)
+            nodes += _quantise_tokens(tokens, weights[weight].dims[0], tokens in gelus)
         values = numpy_helper.to_array(weights[weight], str(folder))
         scales = np.maximum(np.abs(values).max(axis=0), 1e-12) / _LARGEST_WEIGHT
         constants[f"{weight}/int8"] = np.round(values / scales).astype(np.int8)
         constants[f"{weight}/scale"] = scales
-        nodes += _integer_product(tokens, weight, node.output[0])
+        nodes.append(_integer_product(tokens, weight, node.output[0]))
 
-    still_read = {name for node in nodes for name in node.input}
+    bodies = [inner for node in nodes for each in node.attribute for inner in each.g.node]
+    still_read = {name for node in nodes + bodies for name in node.input}
     for tensor in [tensor for tensor in weights.values() if tensor.name not in still_read]:
         graph.initializer.remove(tensor)
     graph.initializer.extend(
@@ -71,23 +74,27 @@ def _half_lookup(table: str, output: str) -> list[Any]:
     ]
 
 
-def _quantise_tokens(x: str) -> list[Any]:
-    steps = [
-        ("ReduceMax", [x, "int8/last_axis"], "highest"),
-        ("ReduceMin", [x, "int8/last_axis"], "lowest"),
-        ("Neg", [f"{x}/lowest"], "depth"),
-        ("Max", [f"{x}/highest", f"{x}/depth", "int8/tiny"], "reach"),
-        ("Mul", [f"{x}/reach", "int8/step"], "scale"),
-        ("Div", [x, f"{x}/scale"], "scaled"),
-        ("QuantizeLinear", [f"{x}/scaled", "int8/one", "int8/zero_point"], "int8"),
+def _quantise_tokens(x: str, width: int, is_gelu: bool) -> list[Any]:
+    def node(operator: str, inputs: list[str], output: str, **attributes: Any) -> Any:
+        return helper.make_node(operator, inputs, [f"{x}/{output}"], **attributes)
+
+    depth = [
+        node("ReduceMin", [x, "int8/last_axis"], "lowest"),
+        node("Neg", [f"{x}/lowest"], "depth"),
     ]
-    return [helper.make_node(op, inputs, [f"{x}/{output}"]) for op, inputs, output in steps]
-
-
-def _integer_product(x: str, weight: str, output: str) -> list[Any]:
-    operands = [f"{x}/int8", f"{weight}/int8", "int8/one", f"{weight}/scale", "int8/zero_point"]
-    unscaled = f"{output}/unscaled"
+    least = ["int8/gelu_depth"] if is_gelu else [f"{x}/depth", "int8/tiny"]
+    middle = numpy_helper.from_array(np.array([_CONSTANTS["int8/zero_point"]]))
     return [
-        helper.make_node("MatMulIntegerToFloat", operands, [unscaled], domain="com.microsoft"),
-        helper.make_node("Mul", [unscaled, f"{x}/scale"], [output]),
+        *([] if is_gelu else depth),
+        node("ReduceMax", [x, "int8/last_axis"], "highest"),
+        node("Max", [f"{x}/highest", *least], "reach"),
+        node("Mul", [f"{x}/reach", "int8/step"], "scale"),
+        node("Shape", [f"{x}/scale"], "shape"),
+        node("ConstantOfShape", [f"{x}/shape"], "zero", value=middle),
+        node("QuantizeLinear", [x, f"{x}/scale", f"{x}/zero"], "int8", axis=-1, block_size=width),
     ]
+
+
+def _integer_product(x: str, weight: str, output: str) -> Any:
+    operands = [f"{x}/int8", f"{weight}/int8", f"{x}/scale", f"{weight}/scale", "int8/zero_point"]
+    return helper.make_node("MatMulIntegerToFloat", operands, [output], domain="com.microsoft")
