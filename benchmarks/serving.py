@@ -1,14 +1,18 @@
-"""`bolt serve` on loopback: its speed against a plain service, and how it bears overload."""
+"""`bolt serve` on loopback: its speed against plain services, and how it bears overload.
+
+ONNXRUNTIME_PYTHON and OPENVINO_PYTHON name the Pythons of the peers' environments.
+"""
 
 import argparse
 import asyncio
 import json
+import os
 import random
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import count, product
 from pathlib import Path
 from statistics import median
@@ -19,14 +23,16 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
+from encoding import PEERS, SAMPLES, shuffled
 from measuring import emit, parts_asked
+from sklearn.linear_model import LogisticRegression
 
-from bolt_core import load_dataset
+from bolt_core import create_encoder, load_dataset
 from bolt_workflow import fit, predict
 
 Post = Callable[[list[str]], Awaitable[tuple[int, Any, float]]]
 
-ROUNDS = 3
+ROUNDS, TRAINING_ROWS = 5, 2000
 OVERLOAD_CLIENTS, OVERLOAD_TEXTS = 64, 100
 PAUSE_AFTER_REFUSAL = 0.1
 SCORE_TOLERANCE = 2e-4
@@ -37,11 +43,13 @@ parser.add_argument("--seconds", type=float, default=5, help="of each round of `
 parser.add_argument("--minutes", type=float, default=10, help="of `overload`")
 OPTIONS, sys.argv[1:] = parser.parse_known_args()
 DATA = load_dataset(OPTIONS.dataset)
+STEP = max(1, len(DATA.train.texts) // TRAINING_ROWS)
+TEXTS, LABELS = DATA.train.texts[::STEP], DATA.train.labels[::STEP]
 
 
 @contextmanager
 def started(*arguments: object) -> Iterator[tuple[int, psutil.Process]]:
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(list(map(str, arguments)), stdout=subprocess.PIPE) as server:
         try:
             port = urlsplit(json.loads(server.stdout.readline())["url"]).port
             yield port, psutil.Process(server.pid)
@@ -50,12 +58,31 @@ def started(*arguments: object) -> Iterator[tuple[int, psutil.Process]]:
 
 
 @contextmanager
-def bolt_serve() -> Iterator[tuple[int, psutil.Process, Path]]:
+def bolt_serve(
+    texts: Sequence[str], labels: Sequence[str]
+) -> Iterator[tuple[int, psutil.Process, Path]]:
     with TemporaryDirectory() as scratch:
         model = Path(scratch, "model")
-        fit(DATA.train.texts, DATA.train.labels, out=model, encoder="minilm", turns=0)
-        with started("-m", "bolt_core", "serve", model, "--port=0", "--json") as server:
+        fit(texts, labels, out=model, encoder="minilm", turns=0)
+        line = sys.executable, "-m", "bolt_core", "serve", model, "--port=0", "--json"
+        with started(*line) as server:
             yield *server, model
+
+
+@contextmanager
+def plain_service(peer: str) -> Iterator[tuple[int, psutil.Process]]:
+    linear = LogisticRegression().fit(create_encoder("minilm").encode(TEXTS), LABELS)
+    head = {
+        "weights": linear.coef_.tolist(),
+        "biases": linear.intercept_.tolist(),
+        "classes": linear.classes_.tolist(),
+        "samples": shuffled(TEXTS)[:SAMPLES],
+    }
+    with TemporaryDirectory() as scratch:
+        (file := Path(scratch, "head.json")).write_text(json.dumps(head))
+        script = Path(__file__).with_name("serving_baseline.py")
+        with started(os.environ[f"{peer.upper()}_PYTHON"], script, peer, file) as server:
+            yield server
 
 
 def load(port: int, clients: int, seconds: float, step: Callable[[Post], Awaitable[None]]) -> float:
@@ -117,12 +144,12 @@ def one_text_a_request(
 
 
 def speed() -> None:
-    """The two take turns, and each figure is the median of its rounds. No text is sent twice."""
-    shuffled = random.Random(0).sample(list(DATA.test.texts), len(DATA.test.texts))
-    baseline = Path(__file__).with_name("serving_baseline.py")
-    with bolt_serve() as (*ours, _), started(baseline, OPTIONS.dataset) as theirs:
-        servers = {"bolt": ours, "plain": theirs}
-        texts = {name: (f"{t} {lap}" for lap in count() for t in shuffled) for name in servers}
+    """The servers take turns, and each figure is the median of its rounds. No text comes twice."""
+    asked = shuffled(DATA.test.texts)
+    with ExitStack() as stack:
+        servers = {"bolt": stack.enter_context(bolt_serve(TEXTS, LABELS))[:2]}
+        servers |= {peer: stack.enter_context(plain_service(peer)) for peer in PEERS}
+        texts = {name: (f"{t} {lap}" for lap in count() for t in asked) for name in servers}
         for clients in (1, 32):
             rounds = {name: [] for name in servers}
             for _, name in product(range(ROUNDS), servers):
@@ -131,8 +158,16 @@ def speed() -> None:
                 name: {key: median(one[key] for one in each) for key in each[0]}
                 for name, each in rounds.items()
             }
-            ratio = figures["bolt"]["requests_a_second"] / figures["plain"]["requests_a_second"]
-            emit(part="speed", dataset=DATA.name, clients=clients, **figures, ratio=round(ratio, 2))
+            rates = [each["requests_a_second"] for each in figures.values()]
+            costs = [each["cpu_ms_a_request"] for each in figures.values()]
+            emit(
+                part="speed",
+                dataset=DATA.name,
+                clients=clients,
+                **figures,
+                ratio=round(rates[0] / max(rates[1:]), 2),
+                ratio_by_cpu_time=round(min(costs[1:]) / costs[0], 2),
+            )
 
 
 def overload() -> None:
@@ -141,7 +176,7 @@ def overload() -> None:
     waits: dict[int, list[float]] = {200: [], 503: []}
     megabytes: dict[int, int] = {}
     tally = Counter(checked=0, wrong=0)
-    with bolt_serve() as (port, process, model):
+    with bolt_serve(DATA.train.texts, DATA.train.labels) as (port, process, model):
         expected = dict(zip(texts, predict(model, texts), strict=True))
         start = perf_counter()
 
