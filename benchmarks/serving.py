@@ -191,8 +191,10 @@ def overload() -> None:
                 return
             for text, got in zip(asked, answer["predictions"], strict=True):
                 right = expected[text]
-                is_close = abs(got["score"] - right["score"]) <= SCORE_TOLERANCE
-                is_right = is_close and {**got, "score": right["score"]} == right
+                # Both are rounded to four places, and a batch can tip the last.
+                numbers = {name: right[name] for name in ("score", "confidence")}
+                is_close = all(abs(got[k] - v) <= SCORE_TOLERANCE for k, v in numbers.items())
+                is_right = is_close and got | numbers == right
                 tally.update(checked=1, wrong=int(not is_right))
 
         load(port, OVERLOAD_CLIENTS, 60 * OPTIONS.minutes, step)
