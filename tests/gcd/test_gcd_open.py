@@ -48,8 +48,7 @@ def test_the_fitting_resolution_by_hand():
 @pytest.mark.parametrize("seed", range(3))
 def test_topics_keep_their_own_sizes(seed):
     rows, labels = blobs([120, 100, 80, 60, 60, 40, 30, 20], np.random.default_rng(seed))
-    assert adjusted_rand_score(labels, topics(rows, 1, 0)) > 0.9
-    assert topics(rows, 1, 20).max() + 1 >= 20
+    assert adjusted_rand_score(labels, topics(rows, 1)) > 0.9
 
 
 def test_scarcity_by_hand():
@@ -68,8 +67,8 @@ def test_growth_completes_a_topic_and_joins_its_halves():
     start[:10, 0] = start[60:90, 1] = start[90:120, 2] = start[120:, 3] = 1
     growth = Growth(FoldRidge.of(rows, 0.8), NO_LABELS, start).grown().grown()
     assert (growth.choice[:60] == 0).all()
-    assert adjusted_rand_score(labels, growth.merged(0.35, 4, 0).choice) == 1
-    assert [growth.merged(0.35, count, count).n_new for count in (4, 2)] == [4, 2]
+    assert adjusted_rand_score(labels, growth.merged(0.35, 4).choice) == 1
+    assert [growth.merged(1, most).n_new for most in (4, 2)] == [4, 2]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -80,7 +79,7 @@ def test_only_a_class_without_labels_is_new(seed, new_rows):
     traffic, truth = blobs([240, 120, 60, 60, new_rows], rng)
     rows = np.vstack([labelled, traffic])
     novelty = Novelty.of(FoldRidge.of(rows, 0.8), labels, np.ones(len(rows)))
-    growth = novelty.start(rows, 1, 0).grown().merged(0.35, 99, 0).grown()
+    growth = novelty.start(rows, 1).grown().merged(0.35, 99).grown()
     findings = novelty.findings(growth)
     new = 4 + np.flatnonzero(findings.score > 0)
     assert novelty.is_sample
@@ -92,7 +91,6 @@ def test_the_contract():
     assert_contract("gcd-open", encoder="tfidf")
 
 
-@pytest.mark.parametrize("estimate", [False, True])
-def test_the_benchmark_scores_it(easy_dataset, estimate):
-    options = {"encoder": "tfidf", "kcr": 0.5, "lar": 0.5, "estimate_classes": estimate}
+def test_the_benchmark_scores_it(easy_dataset):
+    options = {"encoder": "tfidf", "kcr": 0.5, "lar": 0.5}
     assert run(easy_dataset, "gcd-open", **options).metrics["acc"] > 90

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bolt_core import load_dataset
+from bolt_core import BoltError, load_dataset
 from bolt_workflow import discover
 
 DEMO = load_dataset("demo")
@@ -29,6 +29,11 @@ def test_a_given_count_is_kept(each, rows, new):
 def test_a_high_count_leaves_the_known_classes_their_rows():
     found = discover(DEMO.test.texts, labeled=examples(20), classes=20, encoder="tfidf")
     assert found.rows["known"] > 10
+
+
+def test_a_count_is_refused_by_a_method_that_takes_none():
+    with pytest.raises(BoltError, match="counts the classes itself"):
+        sizes(DEMO.test.texts, classes=5, method="gcd-open")
 
 
 def test_each_of_a_few_repeated_messages_is_a_cluster():

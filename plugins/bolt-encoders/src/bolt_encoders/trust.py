@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from bolt_core.arrays import Floats
+from bolt_core.arrays import Flags, Floats
 from bolt_encoders.pseudo_labels import Signs
 
 _EVIDENCE_FOR_FULL_TRUST = 2.0
@@ -51,6 +51,11 @@ class Trust:
     def share(self) -> float:
         """From 0 for none to 1 for full trust."""
         return float(self.alike * np.clip(self.evidence / _EVIDENCE_FOR_FULL_TRUST, 0, 1))
+
+
+def known_share(doubt: Floats, is_labelled: Flags) -> float:
+    """About how much of the traffic is known: half of such rows are as sure as a labelled one."""
+    return 2 * float(np.mean(doubt[~is_labelled] < np.median(doubt[is_labelled])))
 
 
 def _lead(values: Floats, doubt: Floats, labelled: int, sure: float) -> float:

@@ -12,10 +12,13 @@ _LLOYD_STEPS, _SINKHORN_STEPS = 8, 5
 _CLUSTERING_VARIANCE, _LEAST_VARIANCE = 0.2, 0.05
 
 
-def balanced_kmeans(rows: Floats, labels: Ints, start: Ints, balance: float) -> Ints:
+def balanced_kmeans(
+    rows: Floats, labels: Ints, start: Ints, balance: float, share_known: float | None = None
+) -> Ints:
     """Refine the clusters `start`. Rows whose label is not `NONE` stay where they are.
 
-    The pull weakens as the labelled classes, or the starting clusters, differ in size.
+    The pull weakens as the labelled classes, or the starting clusters, differ in size. Classes are
+    expected to be alike in all, unless the `share_known` of the free rows is given.
     """
     free = labels == NONE
     count = int(start.max()) + 1
@@ -23,6 +26,9 @@ def balanced_kmeans(rows: Floats, labels: Ints, start: Ints, balance: float) -> 
     known = pinned[pinned > 0]
     expected = np.full(count, len(rows) / count)
     expected[: len(known)] *= known / known.mean() if len(known) else 1
+    if share_known is not None and 0 < len(known) < count:
+        expected[:] = (1 - share_known) * free.sum() / (count - len(known))
+        expected[: len(known)] = known + share_known * free.sum() * known / known.sum()
     variance = max(
         np.log(known).var() if len(known) > 1 else 0,
         np.log(np.maximum(np.bincount(start), 1)).var() - _CLUSTERING_VARIANCE,

@@ -20,33 +20,26 @@ _MOST_SWEEPS = 8
 # Nodes that move at the same time can swap places for ever, so they move in turns.
 _LEAST_TURNS, _NODES_TIMES_TURNS = 3, 3000
 _ROWS_A_NEIGHBOUR, _LEAST_NEIGHBOURS = 12, 2
-_MOST_DOUBLINGS = 12
 
 
-def topics(rows: Floats, grain: float, at_least: int) -> Ints:
+def topics(rows: Floats, grain: float) -> Ints:
     """Communities that are found twice: the first ones show which differences do not matter."""
     neighbours = int(np.clip(len(rows) // _ROWS_A_NEIGHBOUR_IN_TOPICS, *_NEIGHBOURS_IN_TOPICS))
-    options = neighbours, grain, at_least, _COARSEST_TOPICS
+    options = neighbours, grain, _COARSEST_TOPICS
     reduced = rows @ principal_axes(rows, _WHITENED_AXES)
     whitening = within_class_whitening(reduced, communities(rows, *options), _SHRINKAGE)
     return communities(unit(reduced @ whitening), *options)
 
 
-def communities(
-    rows: Floats, neighbours: int, grain: float = 1, at_least: int = 1, coarsest: float = 0.7
-) -> Ints:
+def communities(rows: Floats, neighbours: int, grain: float = 1, coarsest: float = 0.7) -> Ints:
     """A community from 0 for each of the unit `rows`. A higher `grain` gives smaller ones."""
     neighbours = min(neighbours, max(len(rows) // _ROWS_A_NEIGHBOUR, _LEAST_NEIGHBOURS))
-    if len(rows) <= max(neighbours + 1, at_least):
+    if len(rows) <= neighbours + 1:
         return np.arange(len(rows))
     links, resolution = neighbour_graph(rows, neighbours), _FIRST_RESOLUTION
     for _ in range(_RESOLUTIONS_TRIED):
         found = louvain(links, resolution)
         resolution = grain * max(fitting_resolution(links, found), coarsest)
-    for _ in range(_MOST_DOUBLINGS):
-        if found.max() + 1 < at_least:
-            resolution *= 2
-            found = louvain(links, resolution)
     return found
 
 

@@ -10,6 +10,7 @@ from bolt_core.training_set import TrainingSet
 from bolt_encoders.features import Features, TextFeatureMethod
 from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver
 from bolt_encoders.neighbours import nearest, neighbour_walk
+from bolt_encoders.trust import known_share
 from bolt_encoders.vectors import class_by_class, class_means, rank_within, unit
 from bolt_encoders.whitening import within_class_whitening
 from bolt_gcd.balancing import balanced_kmeans
@@ -72,6 +73,7 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
         support = self._learn_known_classes(plain, labels, rng)
 
         n_known, clusters = int(labels.max()) + 1, labels
+        share_known = _share_known(support, labels) if self.settings.known_share else None
         neighbours = neighbour_count(len(features), count or n_known)
         for round_ in range(self.settings.rounds):
             placed = clusters != NONE
@@ -88,7 +90,9 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
                 count = estimate_class_count(smoothed, labels, rng)
             if round_ < _ROUNDS_FROM_SCRATCH:
                 clusters = _ward_start(smoothed, labels, count, rng)
-            clusters = balanced_kmeans(smoothed, labels, clusters, self.settings.balance)
+            clusters = balanced_kmeans(
+                smoothed, labels, clusters, self.settings.balance, share_known
+            )
 
         self.clusters_ = np.unique(clusters, return_inverse=True)[1]
         self.centres_ = unit(class_means(self.rows_, self.clusters_, self.clusters_.max() + 1))
@@ -158,6 +162,14 @@ def thinned(labels: Ints, most: int, rng: np.random.Generator) -> Ints:
         labelled = labelled[rank_within(labels[labelled]) < quotas[labels[labelled]]]
         unlabelled = rng.permutation(unlabelled)[: int(share * len(unlabelled))]
     return np.concatenate([labelled, unlabelled])
+
+
+def _share_known(support: Floats, labels: Ints) -> float | None:
+    """The share of the unlabelled rows that are of known classes, going by their support."""
+    is_free = labels == NONE
+    if is_free.all() or not is_free.any():
+        return None
+    return float(np.clip(known_share(-support.max(axis=1), ~is_free), 0.05, 0.95))
 
 
 def _ward_start(rows: Floats, labels: Ints, count: int, rng: np.random.Generator) -> Ints:

@@ -79,15 +79,15 @@ class Growth:
         symmetric: Floats = (between + between.T) / 2
         return symmetric
 
-    def merged(self, above: float, most: int, least: int) -> Self:
-        """Join the new clusters whose `overlaps` are `above` a limit, down to the `least` count.
+    def merged(self, above: float, most: int) -> Self:
+        """Join the new clusters whose `overlaps` are `above` a limit.
 
         While there are more than `most`, the closest are joined in any case.
         """
         confusions = self.confusions()
         owner = np.arange(len(confusions))
         is_free = owner >= self.n_known
-        for count in range(self.n_new, max(least, 1), -1):
+        for count in range(self.n_new, 1, -1):
             pairs = np.where(np.triu(np.outer(is_free, is_free), 1), overlaps(confusions), -np.inf)
             kept, gone = divmod(int(pairs.argmax()), len(pairs))
             if count <= most and pairs[kept, gone] <= above:

@@ -14,7 +14,7 @@ from scipy.special import expit, softmax, xlogy
 from bolt_core.arrays import Flags, Floats, Ints
 from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.pseudo_labels import PseudoLabeller, Signs
-from bolt_encoders.trust import Trust
+from bolt_encoders.trust import Trust, known_share
 from bolt_encoders.vectors import membership
 from bolt_gcd.communities import communities
 from bolt_gcd.growth import Growth, overlaps
@@ -105,8 +105,8 @@ class Novelty:
         signs = PseudoLabeller.of(ridge, labels).learn(np.zeros(0, dtype=np.int64))[1]
         trust = Trust.of(signs, lengths, labelled)
         # Traffic that is mostly new has too few known rows to show how these are written.
-        share_known = 2 * np.mean(signs.doubt[labelled:] < np.median(signs.doubt[:labelled]))
-        is_sample = trust.alike >= 0.5 or bool(share_known < _MOSTLY_NEW)
+        share_known = known_share(signs.doubt, np.arange(len(lengths)) < labelled)
+        is_sample = trust.alike >= 0.5 or share_known < _MOSTLY_NEW
 
         def standard(values: Floats) -> Floats:
             scaled: Floats = (values - values[:labelled].mean()) / (values[:labelled].std() + 1e-6)
@@ -126,11 +126,11 @@ class Novelty:
         doubt = self.signs.doubt
         return np.greater(doubt, np.quantile(doubt[: len(self.labels)], 1 - _SHARE_DOUBTED))
 
-    def start(self, rows: Floats, grain: float, at_least: int) -> Growth:
+    def start(self, rows: Floats, grain: float) -> Growth:
         """Clusters to grow from: the communities among the more suspect of these `rows`."""
         rules, own = _rules(self.is_sample), self.suspicion[: len(self.labels)]
         suspects = np.flatnonzero(self.suspicion >= np.quantile(own, _SUSPECT_QUANTILE))
-        found = communities(rows[suspects], _NEIGHBOURS, grain, at_least)
+        found = communities(rows[suspects], _NEIGHBOURS, grain)
         new = np.zeros((len(rows), found.max() + 1), dtype=np.float32)
         new[suspects, found] = expit(2 * (self.suspicion[suspects] - 1))
         known = softmax(self.signs.outputs / _TEMPERATURE, axis=1) * (1 - new.sum(axis=1))[:, None]

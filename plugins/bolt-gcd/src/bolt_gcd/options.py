@@ -22,6 +22,9 @@ class FastSettings(ReadingSettings):
     wording: float = setting(0.4, "Weight of character n-grams.", at_least=0, below=1)
     support: float = setting(0.8, "Weight of a classifier of the known classes.", at_least=0)
     balance: float = setting(2.0, "Pull towards even clusters, before skew weakens it.", at_least=0)
+    known_share: bool = setting(
+        False, "Estimate how much of the unlabelled text is of known classes."
+    )
     rounds: int = setting(3, "Times to learn a metric and cluster.", at_least=1)
     most_rows: int = setting(24_000, "Beyond this many rows, learn from a sample.", at_least=100)
 

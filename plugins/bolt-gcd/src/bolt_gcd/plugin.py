@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bolt_core import MethodSpec, MetricSpec, PresetSpec, hookimpl
+from bolt_core import Access, MethodSpec, MetricSpec, PresetSpec, hookimpl
 from bolt_gcd.options import FastSettings, KMeansSettings, OpenSettings, TunedSettings
 from bolt_gcd.published.specs import ACCESS, PUBLISHED
 
@@ -36,7 +36,7 @@ def register_methods() -> Iterator[MethodSpec]:
         summary="Finds the new classes that there is evidence for. `bolt discover` runs it.",
         target="bolt_gcd.open:GcdOpen",
         settings=OpenSettings,
-        access=ACCESS,
+        access=frozenset({Access.UNLABELLED}),
     )
     yield MethodSpec(
         name="gcd-tuned",

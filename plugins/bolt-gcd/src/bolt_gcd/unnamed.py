@@ -11,9 +11,7 @@ from bolt_encoders.vectors import class_means, unit
 _SHARE_OF_NEAREST = 0.7
 
 
-def start_from_seeds(
-    features: Features, labels: Ints, found: Ints, at_least: int, seed: int
-) -> Floats:
+def start_from_seeds(features: Features, labels: Ints, found: Ints, seed: int) -> Floats:
     """Each row's chances of the known classes, and of the communities that are far from them all.
 
     The first rows of `features` are the seeds, which have `labels`. The others are in the
@@ -26,7 +24,7 @@ def start_from_seeds(
     # A class that the traffic lacks has no near community, and must not claim a far one.
     nearest = np.maximum(cosines.max(axis=0), np.median(cosines.max(axis=0)).clip(min=1e-3))
     nearness = (cosines / nearest).max(axis=1)
-    new = np.argsort(nearness)[: max(int((nearness < _SHARE_OF_NEAREST).sum()), at_least)]
+    new = np.flatnonzero(nearness < _SHARE_OF_NEAREST)
     of_new = found[:, None] == new
     of_known = guess_labels(features, labels, seed)[0].chances * ~of_new.any(axis=1)[:, None]
     chances: Floats = np.vstack([np.eye(known + len(new))[labels], np.hstack([of_known, of_new])])

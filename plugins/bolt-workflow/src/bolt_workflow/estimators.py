@@ -132,7 +132,7 @@ class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore
     def __init__(
         self,
         n_classes: int | None = None,
-        method: str = discovering.DEFAULT_METHOD,
+        method: str | None = None,
         encoder: str | None = None,
         min_size: int = discovering.DEFAULT_MIN_SIZE,
         settings: Mapping[str, object] | None = None,

@@ -34,8 +34,9 @@ def discover(
         int, Option(help="The fewest rows of a new cluster.")
     ] = discovering.DEFAULT_MIN_SIZE,
     method: Annotated[
-        str, Option("--method", "-m", help="Any GCD method.")
-    ] = discovering.DEFAULT_METHOD,
+        str | None,
+        Option("--method", "-m", help="By default gcd-open, or gcd-fast with --classes."),
+    ] = None,
     encoder: options.EncoderName = None,
     assignments: options.Assignments = None,
     llm: Annotated[

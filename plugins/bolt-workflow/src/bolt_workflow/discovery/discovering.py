@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bolt_core.access import Access
 from bolt_core.arrays import Floats
 from bolt_core.building import checked_seed, create_method, declared_access, method_spec
 from bolt_core.encoder import AnyEncoder
@@ -32,7 +33,8 @@ from bolt_workflow.examples import Examples, read_examples
 from bolt_workflow.nonsense import all_have_letters, says_nothing
 from bolt_workflow.shared_features import SharedFeatures
 
-DEFAULT_METHOD = "gcd-open"
+# Told the class count, gcd-fast is the more accurate.
+_DEFAULT_METHOD, _DEFAULT_WITH_A_COUNT = "gcd-open", "gcd-fast"
 DEFAULT_MIN_SIZE = 5
 MOST_ROWS = 5_000_000
 MOST_CLUSTERS = 2_000
@@ -47,7 +49,7 @@ def discover(
     classes: int | None = None,
     out: str | PathLike[str] | None = None,
     previous: str | PathLike[str] | None = None,
-    method: str | MethodSpec = DEFAULT_METHOD,
+    method: str | MethodSpec | None = None,
     encoder: str | AnyEncoder | None = None,
     settings: Mapping[str, object] | None = None,
     min_size: int = DEFAULT_MIN_SIZE,
@@ -62,12 +64,13 @@ def discover(
 ) -> Discovery:
     """Find the classes in `data` that `labeled` lacks, and write them to the folder `out`.
 
-    `classes` counts known and new classes together, and is estimated unless given. Labels in
+    `classes` counts known and new classes together, and is estimated unless given. The
+    default `method` is gcd-open, or gcd-fast if `classes` is given. Labels in
     `data` itself are used only if `label_column` names them and there is no `labeled`.
     Clusters that the discovery in `previous` has seen keep their ids and names.
     A date column gives a `timeline`. Its `date_order` is "dmy", "mdy" or "ymd".
     """
-    spec = method_spec(method)
+    spec = method_spec(method or (_DEFAULT_METHOD if classes is None else _DEFAULT_WITH_A_COUNT))
     if spec.task != "gcd":
         raise BoltError(f"{spec.name} classifies texts, so it goes with `bolt fit -m`.")
     if min_size < 1 or (classes is not None and not 1 <= classes <= MOST_CLUSTERS):
@@ -116,13 +119,15 @@ def discover(
 
     pool = replace(examples, unlabelled=traffic.unlabelled())
     language = detect_language([*pool.unlabelled, *examples.rows.texts])
-    if examples.are_seeds and any(each["name"] == "seeds" for each in spec.settings.describe()):
-        settings = {"seeds": True, **settings}
+    settings = _usual_settings(spec, examples) | settings
     clusterer = create_method(spec, encoder, settings, language=language, seed=seed)
     assert isinstance(clusterer, GcdMethod)
     # In a small file nearly every text looks like a class of its own.
     most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
-    training = pool.training_set(declared_access(spec, clusterer), language, classes, most)
+    access = declared_access(spec, clusterer)
+    if classes is not None and Access.CLASS_COUNT not in access:
+        raise BoltError(f"{spec.name} counts the classes itself. Leave out --classes, or -m.")
+    training = pool.training_set(access, language, classes, most)
     earlier_topics = history.topics if history else []
     remembered = preparation([text for topic in earlier_topics for text in topic.texts])
     shared = SharedFeatures.learn(clusterer, training, [*pool.unlabelled, *remembered])
@@ -182,6 +187,18 @@ def discover(
     if folder is not None:
         discovery.save(folder)
     return discovery
+
+
+def _usual_settings(spec: MethodSpec, examples: Examples) -> dict[str, object]:
+    """What a user's labelled rows call for, of the settings that the method has."""
+    usual: dict[str, object] = {}
+    if examples.are_seeds:
+        usual["seeds"] = True
+    elif examples.classes:
+        # They come on top of the traffic, so classes of even size would leave the known ones empty.
+        usual["known-share"] = True
+    offered = {described["name"] for described in spec.settings.describe()}
+    return {name: value for name, value in usual.items() if name in offered}
 
 
 def _split_settings(
