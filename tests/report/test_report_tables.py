@@ -171,6 +171,15 @@ def test_a_difference_with_no_interval_says_why(record):
     assert paired["b"]["95% interval over"] == "none: a single run or mean"
 
 
+def test_cached_and_uncached_times_never_share_a_column(record):
+    marks = [{"cached": []}, {"cached": ["embeddings"]}, {"cached": ["classifiers"]}, {}]
+    records = [record(fold=fold, seconds=fold + 1.0, **mark) for fold, mark in enumerate(marks)]
+    row = tables(records, "leaderboard")[0]["mine"]
+    times = [row[name] for name in ("seconds", "seconds-cached", "seconds-unmarked")]
+    assert times == ["1.00†", "2.50†", "4.00†"]
+    assert tables(records, "gaps") == []
+
+
 def test_our_access_stands_beside_the_paper_s(record):
     same = tables([record("adb", dataset="banking")], "same-method")[0]["adb"]
     assert [same[key] for key in ("access", "paper's access")] == ["", "full-dev"]

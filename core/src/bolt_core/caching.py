@@ -18,6 +18,7 @@ from platformdirs import user_cache_path
 
 from bolt_core.atomic import atomic_path, is_protected, partial_folder
 from bolt_core.errors import BoltError, unknown_name
+from bolt_core.reuse import note_found, note_made
 
 logger = logging.getLogger("bolt")
 
@@ -55,6 +56,17 @@ def cached_stage(kind: str, key: str, build: Callable[[Path], object]) -> Path:
 
     A read-only cache gives what it holds, and anything else is built in a temporary folder.
     """
+
+    def noted(folder: Path) -> None:
+        note_made([(kind, key)])
+        build(folder)
+
+    entry = _entry(kind, key, noted)
+    note_found(kind, [(kind, key)])
+    return entry
+
+
+def _entry(kind: str, key: str, build: Callable[[Path], object]) -> Path:
     entry = cache_root() / kind / key
     if is_protected(next(filter(os.path.exists, entry.parents))):
         if _is_whole(entry):
@@ -78,7 +90,7 @@ def cached_stage(kind: str, key: str, build: Callable[[Path], object]) -> Path:
 
 def working_folder(kind: str, key: str) -> Path:
     """An entry whose files change in place, such as a database or a training checkpoint."""
-    return cached_stage(kind, key, lambda folder: None)
+    return _entry(kind, key, lambda folder: None)
 
 
 @contextmanager

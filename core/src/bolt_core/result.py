@@ -30,6 +30,8 @@ class Result:
     details: dict[str, Any]
     #: The settings, the encoder's too, that differ from their defaults.
     changed: dict[str, Any] = field(default_factory=dict)
+    #: The kinds of work that came from the cache, and so are not in `seconds`.
+    cached: list[str] = field(default_factory=list)
     #: What each metric that failed said, by its name.
     metric_errors: dict[str, str] = field(default_factory=dict)
     #: How many classes the dataset has, known and new together.

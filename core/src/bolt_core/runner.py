@@ -29,6 +29,7 @@ from bolt_core.predictions import Outcome, answer_fault
 from bolt_core.protocol import Protocol, make_split
 from bolt_core.registry import installed
 from bolt_core.result import Result, plain_json
+from bolt_core.reuse import watch_reuse
 from bolt_core.specs import MethodSpec, MetricSpec
 
 logger = logging.getLogger("bolt")
@@ -141,12 +142,13 @@ def run_one(
     parts = make_split(dataset, protocol, access)
 
     started = perf_counter()
-    method.fit(parts.training)
-    if transductive and isinstance(method, GcdMethod):
-        access.add(Access.TEST_TEXTS)
-        prediction = method.recluster(parts.texts)
-    else:
-        prediction = method.predict(parts.texts)
+    with watch_reuse() as reuse:
+        method.fit(parts.training)
+        if transductive and isinstance(method, GcdMethod):
+            access.add(Access.TEST_TEXTS)
+            prediction = method.recluster(parts.texts)
+        else:
+            prediction = method.predict(parts.texts)
     seconds = perf_counter() - started
 
     training = parts.training
@@ -169,6 +171,7 @@ def run_one(
         split=split,
         access=sorted(kind.value for kind in access),
         seconds=round(seconds, 3),
+        cached=sorted(reuse.kinds),
         metrics=metrics,
         metric_errors=metric_errors,
         class_count=len(dataset.classes) + (dataset.out_of_scope is not None),

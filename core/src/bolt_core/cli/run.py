@@ -79,6 +79,8 @@ def _print_result(result: Result) -> None:
     )
     print_table(list(result.metrics), [[f"{v:.1f}" for v in result.metrics.values()]], title)
     notes = [f"{result.seconds:.1f} s"]
+    if result.cached:
+        notes.append(f"from the cache: {', '.join(result.cached)}")
     if result.access:
         notes.append(f"access: {', '.join(result.access)}")
     notes += [f"{k}: {v}" for k, v in result.details.items() if not isinstance(v, list | dict)]

@@ -11,6 +11,7 @@ from bolt_core.arrays import Floats
 from bolt_core.atomic import is_protected
 from bolt_core.caching import size_limit, working_folder
 from bolt_core.digest import text_digest
+from bolt_core.reuse import note_found, note_made
 
 logger = logging.getLogger("bolt")
 
@@ -39,6 +40,7 @@ class EmbeddingCache:
                     found[by_digest[digest]] = np.frombuffer(vector, dtype=np.float32)
 
         self._transact(read)
+        note_found("embeddings", ((self._key, text) for text in found))
         return found
 
     def put(self, texts: Sequence[str], vectors: Floats) -> None:
@@ -53,6 +55,7 @@ class EmbeddingCache:
                 (most_rows,),
             )
 
+        note_made((self._key, text) for text in texts)
         self._transact(write, writes=True)
 
     def _transact(self, action: Callable[[sqlite3.Connection], None], writes: bool = False) -> None:

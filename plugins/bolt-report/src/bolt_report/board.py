@@ -15,7 +15,10 @@ from bolt_report.entries import Entry, Trial, label_apart, measured_entries
 from bolt_report.published import BOLT, BOLT_FOLDS, published_entries
 from bolt_report.statistics import Estimate, margins, mean_present
 
-SECONDS = "seconds"
+#: The times of runs that took nothing from the cache, that took something, and that do not say.
+TIMES = SECONDS, CACHED, UNMARKED = "seconds", "seconds-cached", "seconds-unmarked"
+#: 1 for each finished run. It is kept with the scores, but is no metric.
+DONE = " done"
 
 
 class Kind(NamedTuple):
@@ -31,7 +34,7 @@ _KINDS = {
     "oos": Kind("Out of scope", ("auroc", "aupr", "fpr95", "n-f1", "mcc"), ("auroc", "n-f1")),
     "gcd": Kind("GCD", ("acc", "k-acc", "n-acc", "h-score", "ari", "nmi"), ("k-acc", "n-acc")),
 }
-_LOWER_IS_BETTER = {"fpr90", "fpr95", SECONDS}
+_LOWER_IS_BETTER = {"fpr90", "fpr95", *TIMES}
 
 
 class Board:
@@ -60,7 +63,11 @@ class Board:
         label_apart(self.entries)
 
         present = {name: None for record in records for name in record.get("metrics", ())}
-        self.metrics = [*present, SECONDS]
+        self._any_is_marked = any("cached" in record for record in records)
+        timed = {self._time_of(record) for record in records if record["status"] == "done"}
+        self.times = [name for name in TIMES if name == SECONDS or name in timed]
+        self.metrics = [*present, *self.times]
+        self._lined_up = [*self.metrics, DONE]
         registered = installed().metrics(self.task)
         self._lower = _LOWER_IS_BETTER | {m.name for m in registered if not m.higher_is_better}
         #: The first ranks the entries.
@@ -111,7 +118,7 @@ class Board:
 
     def scores(self, entry: Entry, metric: str) -> Floats:
         """Settings by trials, with NaN for what is lacking. A paper's mean is its one trial."""
-        scores: Floats = self._scores[entry][self.metrics.index(metric)]
+        scores: Floats = self._scores[entry][self._lined_up.index(metric)]
         return scores
 
     def means(self, entry: Entry, metric: str) -> Floats:
@@ -170,6 +177,11 @@ class Board:
             for entry in self.ours
         }
 
+    def _time_of(self, record: Record) -> str:
+        if "cached" in record:
+            return CACHED if record["cached"] else SECONDS
+        return UNMARKED if self._any_is_marked else SECONDS
+
     def _line_up(self, entry: Entry) -> Floats:
         rows = {setting: row for row, setting in enumerate(self.settings)}
         columns = {trial: column for column, trial in enumerate(self.trials)}
@@ -178,10 +190,16 @@ class Board:
         values = {(setting, Trial(0, 0)): figures for setting, figures in entry.figures.items()}
         for cell, record in entry.runs.items():
             if record["status"] == "done":
-                values[cell] = {**record["metrics"], SECONDS: record[SECONDS]}
-        scores = np.full((len(self.metrics), len(rows), len(columns)), np.nan)
+                values[cell] = {
+                    **record["metrics"],
+                    self._time_of(record): record[SECONDS],
+                    DONE: 1,
+                }
+        scores = np.full((len(self._lined_up), len(rows), len(columns)), np.nan)
         for (setting, trial), given in values.items():
-            scores[:, rows[setting], columns[trial]] = [given.get(m, np.nan) for m in self.metrics]
+            scores[:, rows[setting], columns[trial]] = [
+                given.get(m, np.nan) for m in self._lined_up
+            ]
         return scores
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bolt_core.arrays import Flags, Floats
-from bolt_report.board import SECONDS, Board
+from bolt_report.board import DONE, Board
 from bolt_report.entries import Entry
 from bolt_report.published import BOLT, BOLT_FOLDS, caveats, counterpart
 from bolt_report.standings import duration, hardware_notes, partial_note
@@ -118,7 +118,7 @@ def same_method(board: Board) -> Iterator[Table]:
     for entry in board.ours:
         if (paper := counterpart(entry, board.published)) is None:
             continue
-        has_run = ~np.isnan(board.scores(entry, SECONDS))
+        has_run = ~np.isnan(board.scores(entry, DONE))
         shared = has_run.any(axis=1) & np.array([each in paper.figures for each in board.settings])
         for dataset, where in board.datasets.items():
             if not (at := where & shared).any():
@@ -139,13 +139,13 @@ def same_method(board: Board) -> Iterator[Table]:
                     row.append(
                         _difference(board, *board.summary(gaps)) if is_alike else "too few folds"
                     )
-            row.append(duration(board.estimate(entry, SECONDS, at).mean))
+            row += [duration(board.estimate(entry, name, at).mean) for name in board.times]
             rows.append([*row, *(", ".join(each.access) for each in (entry, paper))])
     if rows:
         header = ["method", "encoder", "paper's encoder", "dataset", "KCR / LAR", "runs"]
         header += [name for metric in metrics for name in (metric, "paper")]
         header.insert(8, "difference")
-        header += ["seconds", "access", "paper's access"]
+        header += [*board.times, "access", "paper's access"]
         notes = [*hardware_notes(board), *caveats(board.published, board.settings), *_notes(rows)]
         yield Table("Published methods, run here", header, rows, notes)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from bolt_core.arrays import Flags
-from bolt_report.board import SECONDS, Board
+from bolt_report.board import DONE, SECONDS, TIMES, Board
 from bolt_report.entries import Entry, place
 from bolt_report.published import BOLT, caveats
 from bolt_report.statistics import mean_present, ranks
@@ -19,13 +19,13 @@ _MOST_SETTINGS_LISTED = 3
 
 
 def leaderboard(board: Board) -> Iterator[Table]:
-    metrics = [name for name in board.shown if name != SECONDS]
-    header = ["method", "encoder", *metrics, SECONDS, "cells", "access"]
+    metrics = [name for name in board.shown if name not in TIMES]
+    header = ["method", "encoder", *metrics, *board.times, "cells", "access"]
 
     def rows(entries: Sequence[Entry], mark_best: bool) -> list[list[str | Figure]]:
         columns = [_column(board, entries, name, mark_best=mark_best) for name in metrics]
         return [
-            [e.name, e.encoder, *figures, _time(board, e), _cells(board, e), ", ".join(e.access)]
+            [e.name, e.encoder, *figures, *_times(board, e), _cells(board, e), ", ".join(e.access)]
             for e, *figures in zip(entries, *columns, strict=True)
         ]
 
@@ -142,7 +142,7 @@ def duration(seconds: float) -> Figure:
 
 def _lacking(board: Board, entry: Entry) -> str:
     """The cells that an entry lacks, or their datasets where there are too many to list."""
-    covered = board.covered(entry, SECONDS)
+    covered = board.covered(entry, DONE)
     settings = [
         each for each, is_whole in zip(board.settings, covered, strict=True) if not is_whole
     ]
@@ -191,11 +191,12 @@ def _column(
     ]
 
 
-def _time(board: Board, entry: Entry) -> Figure:
-    is_whole = board.covered(entry, SECONDS).all()
-    # The paper timed one setting, which says nothing of the others.
-    mean = board.estimate(entry, SECONDS).mean if is_whole or not entry.paper else np.nan
-    return replace(duration(mean), is_partial=not is_whole)
+def _times(board: Board, entry: Entry) -> Iterator[Figure]:
+    for name in board.times:
+        is_whole = board.covered(entry, name).all()
+        # The paper timed one setting, which says nothing of the others.
+        mean = board.estimate(entry, name).mean if is_whole or not entry.paper else np.nan
+        yield replace(duration(mean), is_partial=not is_whole)
 
 
 def _cells(board: Board, entry: Entry) -> str:
@@ -226,7 +227,12 @@ def hardware_notes(board: Board) -> Iterator[str]:
     )
     if runs:
         machines = "; ".join(f"{name} ({count} runs)" for name, count in sorted(runs.items()))
-        yield f"Seconds are for one run, less any stage found in the cache, on: {machines}."
+        yield f"Seconds are for one run, on: {machines}."
+    done = [run for entry in board.ours for run in entry.runs.values() if run["status"] == "done"]
+    if any(run.get("cached") for run in done):
+        yield "seconds-cached is for runs that found embeddings or a trained stage in the cache."
+    if unmarked := sum("cached" not in run for run in done):
+        yield f"{unmarked} runs do not say whether they used the cache, so their times may differ."
     for entry in board.ours:
         if len({run["stamp"]["code"] for run in entry.runs.values() if "stamp" in run}) > 1:
             yield f"{entry.label} mixes results of different code. `bolt bench` redoes the old."

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bolt_core.arrays import Flags
-from bolt_report.board import SECONDS, Board
+from bolt_report.board import TIMES, Board
 from bolt_report.entries import Entry, place
 from bolt_report.table import PARTIAL
 
@@ -40,7 +40,8 @@ def charts(board: Board) -> Iterator[Chart]:
     for ratio in ("kcr", "lar"):
         yield from _curves(board, ratio)
     yield from _scatter(board, *board.kind.pair)
-    yield from _scatter(board, SECONDS, board.shown[0])
+    for time in board.times:
+        yield from _scatter(board, time, board.shown[0])
     yield from _training(board)
 
 
@@ -92,7 +93,7 @@ def _scatter(board: Board, across: str, up: str) -> Iterator[Chart]:
         is_whole = all(board.covered(entry, name).all() for name in (across, up))
         if is_whole or not (entry.paper or np.isnan([x, y]).any()):
             traces.append(_trace(board, entry, [x], [y], is_partial=not is_whole))
-    scale = {"type": "log", "minorloglabels": "complete"} if across == SECONDS else {}
+    scale = {"type": "log", "minorloglabels": "complete"} if across in TIMES else {}
     layout = {
         "xaxis": {"title": {"text": _text(across)}, **scale},
         "yaxis": {"title": {"text": _text(up)}},
