@@ -67,19 +67,13 @@ def tuned() -> None:
 def scale() -> None:
     """With `tfidf`, whose own time is included."""
     with TemporaryDirectory() as scratch:
-        large, small, texts, model = (
-            Path(scratch, n) for n in ("l.csv", "s.csv", "t.csv", "model")
-        )
+        large, model = Path(scratch, "l.csv"), Path(scratch, "model")
         write(large, made_up(40_000, 150, seed=0))
-        write(small, made_up(2_000, 75, seed=1))
         emit(
             part="scale",
             command="fit, 40,000 rows",
             **command("fit", large, "-o", model, "-e", "tfidf"),
         )
-        write(texts, made_up(200_000, 150, seed=2))
-        line = ["discover", texts, "--labeled", small, "-e", "tfidf", "-o", Path(scratch, "found")]
-        emit(part="scale", command="discover, 200,000 rows", **command(*line))
 
 
 def streaming() -> None:

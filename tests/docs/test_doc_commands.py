@@ -70,7 +70,16 @@ def accept_new_clusters(found):
         "README",
         *(
             f"docs/{n}"
-            for n in ("workflow", "evaluate", "review", "audit", "files", "run", "distill")
+            for n in (
+                "workflow",
+                "discover",
+                "evaluate",
+                "review",
+                "audit",
+                "files",
+                "run",
+                "distill",
+            )
         ),
     ],
 )
