@@ -102,7 +102,9 @@ def test_methods_share_pretraining_and_the_cache_changes_nothing(
     options = {"encoder": masked_model(), "lar": 0.2, "settings": {"epochs": 1, "restarts": 1}}
     first = run("demo", "pretrained-kmeans", **options)
     assert first.details["training"]["pre-training"]["language-model"]
-    assert replace(run("demo", "pretrained-kmeans", **options), seconds=first.seconds) == first
+    again = run("demo", "pretrained-kmeans", **options)
+    assert again.cached
+    assert replace(again, seconds=first.seconds, cached=first.cached) == first
     run("demo", "geoid", **options)
     assert len(trained) == 1
     run("demo", "dpn", **options)

@@ -18,7 +18,7 @@ MOST_PHRASES = 4_000
 _MOST_CANDIDATES, _SHARE_OF_SINGLE_WORDS = 24, 0.25
 _TEXTS_READ = 200
 # A phrase that is in fewer of a cluster's texts says less about it than a short typical text does.
-_LEAST_SHARE_OF_TEXTS = 0.07
+_LEAST_SHARE_OF_TEXTS, _TYPICAL_TEXTS = 0.07, 3
 _POWER_OF_COMMONNESS, _BONUS_OF_SEVERAL_WORDS = 0.1, 1.25
 
 
@@ -56,13 +56,12 @@ def named(
     for cluster, own, candidates in zip(clusters, phrases, offered, strict=True):
         name = cluster.name
         if free := [phrase for phrase in candidates if phrase.spelling.casefold() not in used]:
-            inside = vectors[cluster_of_text[traffic.sample] == cluster.cluster]
-            best = _best(free, vector_of, inside)
-            is_rare = best.texts < _LEAST_SHARE_OF_TEXTS * min(len(inside), read)
-            short = [
-                t for t in cluster.typical if len(t) <= MOST_CHARACTERS and t.casefold() not in used
-            ]
-            name = " ".join(short[0].split()) if is_rare and short else best.spelling
+            is_inside = cluster_of_text[traffic.sample] == cluster.cluster
+            best = _best(free, vector_of, vectors[is_inside])
+            name = best.spelling
+            if best.texts < _LEAST_SHARE_OF_TEXTS * min(is_inside.sum(), read):
+                texts = traffic.texts_of(traffic.sample[is_inside])
+                name = _short_typical(texts, vectors[is_inside], used) or name
             used.add(name.casefold())
         result.append(replace(cluster, name=name, keywords=keywords(own)))
     return result
@@ -85,3 +84,10 @@ def _best(phrases: list[Phrase], vector_of: dict[str, Floats], members: Floats) 
         for phrase in phrases
     ]
     return phrases[int(np.argmax(np.maximum(found @ centre, 0) * preference))]
+
+
+def _short_typical(texts: list[str], vectors: Floats, used: set[str]) -> str | None:
+    """The most central of the texts that is free and short enough for a name, if it is typical."""
+    typical = np.argsort(-vectors @ vectors.mean(axis=0), kind="stable")[:_TYPICAL_TEXTS]
+    names = (" ".join(texts[row].split()) for row in typical)
+    return next((n for n in names if len(n) <= MOST_CHARACTERS and n.casefold() not in used), None)
