@@ -18,8 +18,9 @@ from measuring import command, emit, timed
 
 import bolt_core
 import bolt_workflow
-from bolt_datasets import table_writer
 from bolt_report import report
+from bolt_workflow.discovery.decisions import Decisions, Verdict
+from bolt_workflow.discovery.stored import StoredDiscovery
 
 SIZES, CLASSES = (500, 20_000), 40
 TFIDF = {"encoder": "tfidf"}
@@ -68,11 +69,10 @@ def on_files(rows: int) -> Iterator[Job]:
 
 
 def accept_all(found: bolt_workflow.Discovery) -> None:
-    ids = [str(cluster.cluster) for cluster in found.clusters if cluster.is_new]
-    same = {"decision": "accept", "into": "", "text": ""}
-    with table_writer(Path("found-2/decisions.csv")) as writer:
-        cells = {name: [cell] * len(ids) for name, cell in same.items()}
-        writer.write({"cluster": ids, "name": [f"new {id_}" for id_ in ids], **cells})
+    decisions = Decisions(StoredDiscovery.open("found-2"))
+    for cluster in found.new_clusters:
+        decisions.decide(cluster.cluster, Verdict("accept", f"new {cluster.cluster}"))
+    decisions.save()
 
 
 def until_ready(server: Callable[..., Any], folder: str) -> None:
