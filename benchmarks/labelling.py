@@ -23,12 +23,12 @@ from sklearn.metrics import f1_score
 
 from bolt_core import load_dataset
 from bolt_datasets import open_table
-from bolt_datasets.cells import plain_text
+from bolt_datasets.cells import plain_text, text_key
 from bolt_datasets.labels import NONE_OF_THESE
 from bolt_workflow import fit, label
 from bolt_workflow.examples import Examples
 from bolt_workflow.labelling.labelling import open_session
-from bolt_workflow.labelling.sheet import Sheet, fitting_a_cell, text_key
+from bolt_workflow.labelling.sheet import Sheet, fitting_a_cell
 
 SHARE_IN_INBOX, MESSAGES = 0.7, 20_000
 

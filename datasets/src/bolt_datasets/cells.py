@@ -43,3 +43,8 @@ def plain_text(text: str) -> str:
 def encodable(text: str) -> str:
     """Replace half an emoji, which JSON and Python can hold but UTF-8 cannot."""
     return text.encode("utf-8", "replace").decode()
+
+
+def text_key(text: str) -> str:
+    """What copies of a text share, whatever their letter case, spaces and line ends."""
+    return " ".join(text.casefold().split())

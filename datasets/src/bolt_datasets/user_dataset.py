@@ -8,6 +8,7 @@ from pathlib import Path
 from bolt_core.dataset import Rows
 from bolt_core.digest import content_order
 from bolt_core.errors import BoltError
+from bolt_datasets.cells import text_key
 from bolt_datasets.columns import TextColumn
 from bolt_datasets.folds import FoldedDataset, shuffled_classes
 from bolt_datasets.labels import check_unknown_label
@@ -52,8 +53,8 @@ def load(
         held = f"only the label '{min(labels)}'" if labels else "no labelled rows"
         raise BoltError(f"{name} has {held}. Scoring needs at least two classes.")
     parts |= _split(parts["train"], [part for part in _SHARES if part not in parts])
-    held_out = {_identity(text) for part in _SHARES if part not in files for text, _ in parts[part]}
-    unseen = [text for text in unlabelled if _identity(text) not in held_out]
+    held_out = {text_key(text) for part in _SHARES if part not in files for text, _ in parts[part]}
+    unseen = [text for text in unlabelled if text_key(text) not in held_out]
     _note_left_out(name, "label and the text of a dev or test row", len(unlabelled) - len(unseen))
     train, dev, test = (Rows(*zip(*parts[part], strict=True)) for part in ("train", "dev", "test"))
     return FoldedDataset(
@@ -75,7 +76,7 @@ def _split(pairs: _Pairs, wanted: Sequence[str]) -> dict[str, _Pairs]:
     """
     copies = defaultdict(list)
     for pair in pairs:
-        copies[_identity(pair[0])].append(pair)
+        copies[text_key(pair[0])].append(pair)
     by_class = defaultdict(list)
     identities = list(copies)
     for position in content_order(identities):
@@ -89,10 +90,6 @@ def _split(pairs: _Pairs, wanted: Sequence[str]) -> dict[str, _Pairs]:
                 parts[part] += groups.pop()
         parts["train"] += [pair for group in groups for pair in group]
     return parts
-
-
-def _identity(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def _note_left_out(name: str, lacking: str, count: int) -> None:

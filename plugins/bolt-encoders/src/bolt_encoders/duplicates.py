@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from bolt_core.arrays import Ints
+from bolt_core.arrays import Flags, Floats, Ints
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.ngrams import ngram_counts
 
 _BANDS, _HASHES_A_BAND = 16, 4
 _MOST_NGRAMS_A_TEXT = 4096
+_REPEATED, _TEMPLATES_FOR_THE_USUAL = 5, 10
 _NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-z]*\d[A-Za-z\d]*")
 
 
@@ -64,3 +65,9 @@ def _signatures(counts: csr_array) -> Ints:
     for position, factor in enumerate(factors.astype(np.uint32) if counts.nnz else ()):
         signatures[position, has_ngrams] = np.minimum.reduceat(columns * factor, starts)
     return signatures.T
+
+
+def much_repeated(copies: Floats | Ints, among: Floats | Ints) -> Flags:
+    """Whether each template has far more `copies` than is usual `among` some, or than 1."""
+    usual = np.median(among) if len(among) >= _TEMPLATES_FOR_THE_USUAL else 1
+    return np.greater_equal(copies, _REPEATED * usual)

@@ -113,10 +113,11 @@ class Student:
         kernel = kernel_with(vectors[landmarks], _SHARPNESS)
         basis = NystromBasis.of(lambda rows: kernel(vectors[rows]), len(texts), landmarks)
         ridges = [FoldRidge.of(basis.coordinates, ridge) for ridge in _HEAD_RIDGES]
-        ridge = min(ridges, key=lambda each: _relative_error(each.leave_one_out(targets), targets))
+        tried = ((ridge, ridge.leave_one_out(targets)) for ridge in ridges)
+        ridge, left_out = min(tried, key=lambda each: _relative_error(each[1], targets))
         weights = basis.landmark_weights(ridge.coefficients(targets))
         head = KernelRidge(vectors[landmarks], _SHARPNESS, weights)
-        return cls(reader, head), Estimates(ridge.leave_one_out(targets), read.unseen)
+        return cls(reader, head), Estimates(left_out, read.unseen)
 
     def __call__(self, texts: Sequence[str]) -> Estimates:
         outputs = np.empty((len(texts), self.head.weights.shape[1]), dtype=np.float32)

@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from bolt_core.arrays import Flags, Floats, Ints
 from bolt_encoders.fold_ridge import FoldRidge
+from bolt_encoders.vectors import membership
 
 _TEMPERATURE = 0.07
 # Outputs are divided by this power of a class's size, against that of a tenth of the rows.
@@ -43,6 +45,15 @@ class Growth:
     def choice(self) -> Ints:
         """Each row's likeliest class or cluster. A labelled row may be in a new cluster."""
         return np.asarray(self.chances.argmax(axis=1))
+
+    def members(self) -> csr_array:
+        """A row for each new cluster, with a 1 for each row whose `choice` it is."""
+        return membership(self.choice, self.chances.shape[1])[self.n_known :]
+
+    def sizes(self) -> tuple[Floats, Floats]:
+        """How many labelled rows and how many unlabelled ones each new cluster has."""
+        members, labelled = self.members(), len(self.labels)
+        return members[:, :labelled].sum(axis=1), members[:, labelled:].sum(axis=1)
 
     def targets(self) -> Floats:
         labelled, known = len(self.labels), self.n_known

@@ -15,7 +15,6 @@ from bolt_core.arrays import Flags, Floats, Ints
 from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.pseudo_labels import PseudoLabeller, Signs
 from bolt_encoders.trust import Trust, known_share
-from bolt_encoders.vectors import membership
 from bolt_gcd.communities import communities
 from bolt_gcd.growth import Growth, overlaps
 
@@ -78,7 +77,6 @@ class Findings(NamedTuple):
 
     rows: Floats
     expected: Floats
-    scarcity: Floats
     #: Above 0, the cluster counts as new.
     score: Floats
 
@@ -145,13 +143,15 @@ class Novelty:
             bias=rules.bias * (1 + _BIAS_IN_NEW_TRAFFIC * (1 - min(share_known, 1)) ** 2),
         )
 
+    def scarcity(self, growth: Growth) -> Floats:
+        """The evidence that labelled rows are scarce in each new cluster."""
+        own, rows = growth.sizes()
+        return scarcity_evidence(rows, own, self.odds)
+
     def findings(self, growth: Growth) -> Findings:
         rules, known, labelled = _rules(self.is_sample), growth.n_known, len(self.labels)
-        choice, columns = growth.choice, growth.chances.shape[1]
-        members = membership(choice, columns)[known:]
-        own, rows = members[:, :labelled].sum(axis=1), members[:, labelled:].sum(axis=1)
-        doubt = members[:, labelled:] @ self.signs.doubt[labelled:]
-        scarcity = scarcity_evidence(rows, own, self.odds)
+        columns, (own, rows) = growth.chances.shape[1], growth.sizes()
+        doubt = growth.members()[:, labelled:] @ self.signs.doubt[labelled:]
         with_known = (overlaps(growth.confusions()) * (1 - np.eye(columns)))[:, :known].max(axis=1)
         usual = np.average(with_known[:known], weights=np.bincount(self.labels))
         overlap = with_known[known:] / np.dot(rules.usual_overlap, (1, usual))
@@ -160,14 +160,14 @@ class Novelty:
             for pair in (rules.overlap, rules.bar)
         )
         score = (
-            rules.scarcity * scarcity
+            rules.scarcity * scarcity_evidence(rows, own, self.odds)
             + rules.doubt * (doubt / np.maximum(rows, 1) - 1)
             - weight * (overlap - 1)
             - bar
         )
         score[rows <= _LEAST_EXCESS * self.odds * own] = -np.inf
         # Half a row is added, because none among a few labelled rows does not show a rate of 0.
-        return Findings(rows, np.minimum((own + 0.5) * self.odds, rows), scarcity, score)
+        return Findings(rows, np.minimum((own + 0.5) * self.odds, rows), score)
 
 
 def scarcity_evidence(unlabelled: Floats, labelled: Floats, odds: float) -> Floats:

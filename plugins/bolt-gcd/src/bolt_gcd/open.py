@@ -122,10 +122,10 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
     def _tested(self, novelty: Novelty, rows: Floats, most: int) -> Growth:
         """Grow clusters from the suspect rows, and keep the `most` best with enough evidence."""
         growth = novelty.start(rows, self.settings.grain).grown()
-        growth = growth.keeping(novelty.findings(growth).scarcity >= _LEAST_SCARCITY_TO_GROW)
+        growth = growth.keeping(novelty.scarcity(growth) >= _LEAST_SCARCITY_TO_GROW)
         one_topic = _ONE_TOPIC * (self.n_known_ / _USUAL_CLASSES) ** _POWER_OF_CLASSES
         growth = growth.merged(one_topic, growth.n_new).grown()
-        sizes, expected, _, score = novelty.findings(growth)
+        sizes, expected, score = novelty.findings(growth)
         score[sizes < _LEAST_ROWS_OF_A_CLUSTER] = -np.inf
         is_kept = (score >= 0) & (np.argsort(np.argsort(-score, kind="stable")) < most)
         self.expected_ = (np.maximum(expected, 1e-3) / np.maximum(sizes, 1))[is_kept].tolist()

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bolt_core.arrays import Flags, Floats, Ints
+from bolt_encoders.duplicates import much_repeated
 from bolt_gcd.growth import Growth
 
 # A row is a stray if its best output is under this share of the usual one.
 _LEAST_SUPPORT = 0.25
-# A template is repeated if it has this many times the usual copies, which a few rows cannot show.
-_REPEATED, _ROWS_FOR_THE_USUAL = 5, 10
 # A repeated row would swamp a cluster, so it must not be among the least typical of it.
 _LEAST_RANK = 0.35
 
@@ -27,12 +26,11 @@ def strays(growth: Growth, copies: Ints, is_doubted: Flags, most: int) -> Strays
     """Find the strays among rows with these `copies`, and make topics of at `most` so many."""
     labelled, support = len(growth.labels), growth.outputs().max(axis=1)
     floor = _LEAST_SUPPORT * max(float(np.median(support)), 0)
-    is_new = growth.choice >= growth.n_known
+    choice = growth.choice
+    is_new = choice >= growth.n_known
     is_stray = (support <= floor) | (is_doubted & ~is_new)
 
-    has_usual = 0 < labelled <= len(copies) - _ROWS_FOR_THE_USUAL
-    is_repeated = copies >= _REPEATED * (np.median(copies[labelled:]) if has_usual else 1)
-    choice = growth.choice
+    is_repeated = much_repeated(copies, among=copies[labelled:] if labelled else copies[:0])
     for row in np.flatnonzero(is_repeated & is_new):
         is_stray[row] |= support[row] < np.quantile(support[choice == choice[row]], _LEAST_RANK)
     is_stray[:labelled] = False

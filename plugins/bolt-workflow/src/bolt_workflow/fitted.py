@@ -104,7 +104,7 @@ def fit_by_default(
         return FittedMethod.fit(method_spec(name), examples, encoder, false_reject, settings, seed)
 
     asked = {name.replace("_", "-") for name in split_settings(settings or {})[0]}
-    may_seed = asked <= _setting_names(method_spec(SEEDED_METHOD))
+    may_seed = asked <= setting_names(method_spec(SEEDED_METHOD))
     if may_seed and (are_seeds or examples.are_seeds):
         return fit(SEEDED_METHOD)
     fitted = fit(_DEFAULT_WITH_UNLABELLED if examples.unlabelled else DEFAULT_METHOD)
@@ -120,7 +120,7 @@ def _is_misled(fitted: FittedMethod, examples: Examples) -> bool:
     return bool(traffic and fitted.predict(traffic).is_unknown.mean() > _ABSURD_REJECTION)
 
 
-def _setting_names(spec: MethodSpec) -> set[str]:
+def setting_names(spec: MethodSpec) -> set[str]:
     return {described["name"] for described in spec.settings.describe()}
 
 
@@ -132,7 +132,7 @@ def _usual_settings(
         raise BoltError(f"{spec.name} discovers classes, so it goes with `bolt discover -m`.")
     if "decision" not in spec.gives:
         raise BoltError(f"{spec.name} only ranks texts and never decides, so it cannot be fitted.")
-    offered = _setting_names(spec)
+    offered = setting_names(spec)
     chosen: dict[str, object] = {}
     if "false-reject" in offered:
         chosen["false-reject"] = DEFAULT_FALSE_REJECT if false_reject is None else false_reject

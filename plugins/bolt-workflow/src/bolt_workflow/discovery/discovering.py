@@ -30,6 +30,7 @@ from bolt_workflow.discovery.timeline import Timeline
 from bolt_workflow.discovery.tracking import History, topics_of
 from bolt_workflow.discovery.traffic import Traffic
 from bolt_workflow.examples import Examples, read_examples
+from bolt_workflow.fitted import setting_names
 from bolt_workflow.nonsense import all_have_letters, says_nothing
 from bolt_workflow.shared_features import SharedFeatures
 
@@ -197,8 +198,7 @@ def _usual_settings(spec: MethodSpec, examples: Examples) -> dict[str, object]:
     elif examples.classes:
         # They come on top of the traffic, so classes of even size would leave the known ones empty.
         usual["known-share"] = True
-    offered = {described["name"] for described in spec.settings.describe()}
-    return {name: value for name, value in usual.items() if name in offered}
+    return {name: usual[name] for name in usual.keys() & setting_names(spec)}
 
 
 def _split_settings(

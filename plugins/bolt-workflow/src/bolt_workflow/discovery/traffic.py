@@ -9,11 +9,9 @@ import numpy as np
 
 from bolt_core.arrays import Ints
 from bolt_core.digest import content_order
-from bolt_encoders.duplicates import near_duplicate_groups
+from bolt_encoders.duplicates import much_repeated, near_duplicate_groups
 from bolt_encoders.vectors import rank_within
 
-_REPEATED = 5
-_LEAST_TEMPLATES_FOR_A_NORM = 10
 _MOST_SAMPLED = 20_000
 _MOST_SAMPLED_OF_A_TEMPLATE = 8
 
@@ -65,8 +63,7 @@ class Traffic:
         """The sample, with copies of each text whose template is far commoner than is usual."""
         sizes = np.bincount(self.templates, self.counts)
         sampled = self.templates[self.sample]
-        usual = np.median(sizes) if len(sizes) >= _LEAST_TEMPLATES_FOR_A_NORM else 1
-        is_repeated = sizes[sampled] >= _REPEATED * usual
+        is_repeated = much_repeated(sizes[sampled], among=sizes)
         copies = (
             np.minimum(sizes, _MOST_SAMPLED_OF_A_TEMPLATE)[sampled] / np.bincount(sampled)[sampled]
         )

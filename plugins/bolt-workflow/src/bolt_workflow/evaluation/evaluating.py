@@ -28,6 +28,7 @@ from bolt_datasets import (
     look_alike_labels,
     table_writer,
 )
+from bolt_datasets.cells import text_key
 from bolt_workflow.classifier import Classifier, ModelLike, as_model
 from bolt_workflow.evaluation.coverage import Curve, doubt
 from bolt_workflow.evaluation.page import page
@@ -201,11 +202,8 @@ def _training_rows(classifier: Classifier, table: Table) -> Labelled:
 def _overlap(rows: Batch, examples: Labelled) -> Flags:
     """Which rows have the text of a training row, but for case and spacing."""
 
-    def folded(text: str) -> str:
-        return " ".join(text.casefold().split())
-
-    seen = set(map(folded, examples.texts))
-    is_seen = np.array([folded(text) in seen for text in rows.texts])
+    seen = set(map(text_key, examples.texts))
+    is_seen = np.array([text_key(text) in seen for text in rows.texts])
     if is_seen.any():
         logger.warning(
             "%d of the %d rows are in the training file too, so the figures flatter the model. "

@@ -11,9 +11,10 @@ from itertools import count
 import numpy as np
 
 from bolt_core.arrays import Floats
+from bolt_datasets.cells import text_key
 from bolt_workflow.label_columns import Reason
 from bolt_workflow.labelling.learner import Belief
-from bolt_workflow.labelling.sheet import Entry, text_key
+from bolt_workflow.labelling.sheet import Entry
 from bolt_workflow.labelling.space import TextSpace, kernel
 
 # Only texts that are drawn at random can measure the model.

@@ -8,10 +8,11 @@ from bolt_core.building import checked_seed, create_encoder
 from bolt_core.encoder import AnyEncoder
 from bolt_core.errors import BoltError
 from bolt_datasets import Table, TableSource, TextColumn, detect_language, open_table
+from bolt_datasets.cells import text_key
 from bolt_datasets.labels import NONE_OF_THESE
 from bolt_workflow.examples import Examples, paths_among, read_examples
 from bolt_workflow.labelling.session import Session
-from bolt_workflow.labelling.sheet import Entry, Sheet, fitting_a_cell, text_key
+from bolt_workflow.labelling.sheet import Entry, Sheet, fitting_a_cell
 from bolt_workflow.labelling.space import TextSpace
 from bolt_workflow.labelling.summary import Labels
 from bolt_workflow.unlabelled import with_unlabelled

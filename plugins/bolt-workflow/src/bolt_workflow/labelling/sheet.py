@@ -11,7 +11,7 @@ from bolt_core.atomic import real_path
 from bolt_core.errors import BoltError
 from bolt_core.outputs import check_file
 from bolt_datasets import open_table, table_writer
-from bolt_datasets.cells import tidy
+from bolt_datasets.cells import text_key, tidy
 from bolt_datasets.columns import distinct_names
 from bolt_datasets.labels import as_label
 from bolt_encoders.preparing.markup import without_markup
@@ -39,11 +39,6 @@ class Entry:
     @cached_property
     def key(self) -> str:
         return text_key(self.text)
-
-
-def text_key(text: str) -> str:
-    """What copies of a text share, whatever their letter case, spaces and line ends."""
-    return " ".join(text.casefold().split())
 
 
 def fitting_a_cell(text: str) -> str:

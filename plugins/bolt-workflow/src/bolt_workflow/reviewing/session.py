@@ -9,7 +9,7 @@ from threading import Lock
 from typing import Any
 
 from bolt_core.errors import BoltError
-from bolt_datasets.cells import plain_text, tidy
+from bolt_datasets.cells import plain_text, text_key, tidy
 from bolt_workflow.discovery.decisions import Decisions, Mark, Verdict
 from bolt_workflow.discovery.page import overview
 from bolt_workflow.discovery.page.listing import CHARACTERS_SHOWN, Listing
@@ -45,7 +45,7 @@ class Session:
         """
         with self._latest():
             if cluster is None:
-                wanted = _folded(plain_text(tidy(search)))
+                wanted = text_key(plain_text(tidy(search)))
                 found = [id_ for id_, text in enumerate(self._searchable) if wanted in text]
             else:
                 found = self._listing.members(cluster)
@@ -114,7 +114,7 @@ class Session:
 
     @cached_property
     def _searchable(self) -> list[str]:
-        return [_folded(placed.text) for placed in self._listing.placed]
+        return [text_key(placed.text) for placed in self._listing.placed]
 
     def _text(self, id_: int) -> str:
         if not 0 <= id_ < len(self._listing.placed):
@@ -123,7 +123,3 @@ class Session:
 
     def _summary_time(self) -> int:
         return (self._discovery.folder / SUMMARY).stat().st_mtime_ns
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
