@@ -40,6 +40,11 @@ def test_each_of_a_few_repeated_messages_is_a_cluster():
     assert sizes(["where is my parcel", "pay my bill", "reset password"] * 25) == [25, 25, 25]
 
 
+def test_repeated_messages_fill_the_few_clusters_that_a_tiny_file_may_have():
+    # 27 rows allow two clusters.
+    assert sizes(list(DEMO.test.texts[:3]) * 9) == [9, 9]
+
+
 def test_one_template_is_one_cluster():
     texts = [f"Your order {n} has been shipped and will arrive on Monday" for n in range(100, 200)]
     assert sizes(texts) == [100]

@@ -62,7 +62,7 @@ class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[Open
             novelty = Novelty.of(ridge, labels, lengths)
             growth, is_doubted = self._tested(novelty, rows, most), novelty.is_doubted
 
-        is_stray, repeated, floor = strays(growth, copies, is_doubted, most - growth.n_new)
+        is_stray, repeated, floor = strays(growth, copies, is_doubted, most)
         targets = with_strays(growth.targets(), is_stray, repeated)
         self.regression_ = kernel.model(
             landmarks, basis.landmark_weights(ridge.coefficients(targets))

@@ -23,7 +23,7 @@ class Strays(NamedTuple):
 
 
 def strays(growth: Growth, copies: Ints, is_doubted: Flags, most: int) -> Strays:
-    """Find the strays among rows with these `copies`, and make topics of at `most` so many."""
+    """Find the strays among rows with these `copies`, keeping to the `most` new clusters."""
     labelled, support = len(growth.labels), growth.outputs().max(axis=1)
     floor = _LEAST_SUPPORT * max(float(np.median(support)), 0)
     choice = growth.choice
@@ -35,7 +35,9 @@ def strays(growth: Growth, copies: Ints, is_doubted: Flags, most: int) -> Strays
         is_stray[row] |= support[row] < np.quantile(support[choice == choice[row]], _LEAST_RANK)
     is_stray[:labelled] = False
     repeated = np.flatnonzero(is_stray & is_repeated)
-    return Strays(is_stray, repeated[np.argsort(-copies[repeated], kind="stable")][:most], floor)
+    # A cluster whose rows are all strays takes up no place.
+    room = max(most - len(np.unique(choice[is_new & ~is_stray])), 0)
+    return Strays(is_stray, repeated[np.argsort(-copies[repeated], kind="stable")][:room], floor)
 
 
 def with_strays(targets: Floats, is_stray: Flags, repeated: Ints) -> Floats:
