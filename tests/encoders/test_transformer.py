@@ -180,3 +180,10 @@ def test_a_packed_text_sees_none_of_its_neighbours(tiny_transformer, texts, kind
     np.testing.assert_allclose(packed, alone, atol=1e-5)
     exact = np.hstack(encoder.torch_engine()(tokens, with_inner=True))
     np.testing.assert_allclose(packed, exact, atol=1e-4 if precision == "fp32" else 0.05)
+
+
+@pytest.mark.parametrize(("kind", "limit"), [("bert", 128), ("mpnet", 126), ("roberta", 126)])
+def test_a_text_is_cut_to_the_positions_that_hold_tokens(tiny_transformer, kind, limit):
+    encoder = create_encoder(tiny_transformer(kind), {"device": "cpu", "cache": False})
+    assert len(encoder.tokenizer(["order " * 500])[0]) == limit
+    assert np.isfinite(encoder.encode(["order " * 500])).all()

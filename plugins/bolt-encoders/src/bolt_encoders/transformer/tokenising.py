@@ -19,6 +19,11 @@ from bolt_encoders.versions import library_versions, source_digest
 _CHARACTERS_A_TOKEN = 6
 _USUAL_MAX_LENGTH = 512
 _NORMALISING = {"do_lower_case": "lowercase", "strip_accents": "strip_accents"}
+# These families number their tokens from 2, so they read two fewer than they have positions.
+_TWO_SPARE_POSITIONS = {
+    *("camembert", "data2vec-text", "esm", "ibert", "lilt", "longformer", "luke", "markuplm"),
+    *("mpnet", "roberta", "roberta-prelayernorm", "xlm-roberta", "xlm-roberta-xl", "xmod"),
+}
 
 
 class TextTokenizer:
@@ -109,8 +114,7 @@ def _prepare(source: ModelSource, folder: Path) -> None:
             backend = tokenizer.backend_tokenizer
             longest, pad_id = tokenizer.model_max_length, tokenizer.pad_token_id
     backend.save(str(folder / "tokenizer.json"))
-    # RoBERTa and its kin declare 514 positions, of which the first two are not for tokens.
-    positions -= 2 if positions % 64 == 2 else 0
+    positions -= 2 if config.get("model_type") in _TWO_SPARE_POSITIONS else 0
     facts = {
         "positions": positions,
         "max_length": min(recipe.max_length or longest or positions, positions),
