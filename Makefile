@@ -7,7 +7,7 @@ WORKERS ?= 2
 PYTEST := $(BIN)/pytest --numprocesses=$(WORKERS) --dist=worksteal
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: run setup test test-quick lint dist check-dist
+.PHONY: run setup test test-quick lint docs dist check-dist
 
 run: .venv/.for-run
 	$(BIN)/bolt run
@@ -25,6 +25,10 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/sphinx-build --fail-on-warning --quiet --fresh-env docs docs/_build
+	@echo "Open docs/_build/index.html in a browser."
 
 dist: .venv/.created
 	$(INSTALL) build
