@@ -4,20 +4,20 @@ The AUROC is that at which the trainer ends BED's recipe.
 """
 
 import argparse
-import json
 import os
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
 from biencoder_baseline import learning_curve
+from measuring import emit
 from sklearn.metrics import roc_auc_score
 
 from bolt_biencoder.fine_tuning import fine_tune
 from bolt_biencoder.options import PairSettings
 from bolt_biencoder.scores import RowScorer
 from bolt_core import create_encoder, load_dataset
-from bolt_core.benchmark.machine import hardware, versions
+from bolt_core.benchmark.machine import versions
 from bolt_core.protocol import Protocol, Split, make_split
 
 
@@ -68,7 +68,7 @@ def main() -> None:
         fine_tune(create_encoder(given.encoder), few, PairSettings(), seed=0).encode(few.texts)
         report = {"dataset": given.dataset, "kcr": given.kcr, "encoder": given.encoder}
         report |= training(split, given)
-    print(json.dumps({**report, "hardware": hardware(), "versions": versions()}))
+    emit(**report, versions=versions())
 
 
 if __name__ == "__main__":

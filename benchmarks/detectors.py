@@ -1,14 +1,15 @@
 """Times the paper's eight detectors against one, from an empty cache. Prints one JSON line."""
 
 import argparse
-import json
 import os
 from importlib import import_module
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from measuring import emit
+
 from bolt_core import load_dataset, run
-from bolt_core.benchmark.machine import hardware, versions
+from bolt_core.benchmark.machine import versions
 from bolt_core.building import method_spec
 from bolt_llm.openset.options import DEFAULT_MODEL
 
@@ -45,7 +46,7 @@ def main() -> None:
         "seconds": seconds,
         "eight_over_one": round(sum(seconds.values()) / seconds[specs[0].name], 3),
     }
-    print(json.dumps({**report, "hardware": hardware(), "versions": versions()}))
+    emit(**report, versions=versions())
 
 
 if __name__ == "__main__":

@@ -5,39 +5,22 @@ import random
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
-from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
-from commands import command, made_up, write
-from measuring import INTENT_SETS, as_table, distinct_pairs, emit, parts_asked, timed
-from messy_texts import messy
-from scipy.optimize import linear_sum_assignment
-from sklearn.metrics import adjusted_rand_score, f1_score
+from made_up import made_up, write
+from measuring import INTENT_SETS, as_table, command, distinct_pairs, emit, parts_asked
+from sklearn.metrics import adjusted_rand_score
 from workflow_quality import ENCODER, shuffled_rows
 
 from bolt_core import load_dataset
-from bolt_encoders.tfidf import TfidfEncoder
-from bolt_workflow import Discovery, discover
+from bolt_workflow import discover
 
-SEEDS, LABELLED_ROWS = 10, 2000
+SEEDS, LABELLED_ROWS, MILLION = 10, 2000, 1_000_000
 
 
 def ari(first: object, second: object) -> float:
     return round(100 * adjusted_rand_score(first, second), 1)
-
-
-def f1_of_clusters(labels: list[str], found: Discovery, hidden: list[str]) -> np.ndarray:
-    """The F1 of each hidden class (a row) with each new cluster (a column)."""
-    ids, truth = [cluster.cluster for cluster in found.new_clusters], np.array(labels)
-    table = [[f1_score(truth == name, found.cluster == id_) for id_ in ids] for name in hidden]
-    return np.array(table).reshape(len(hidden), len(ids))
-
-
-def share_found(labels: list[str], found: Discovery, hidden: list[str]) -> float:
-    """The mean F1 of the hidden classes, each matched to at most one new cluster."""
-    f1 = f1_of_clusters(labels, found, hidden)
-    return round(100 * f1[linear_sum_assignment(-f1)].sum() / len(hidden), 1)
 
 
 def planted() -> None:
@@ -95,64 +78,14 @@ def unlabelled() -> None:
         )
 
 
-def footers() -> None:
-    """A quarter of `hwu`'s classes are hidden from 30% of the rows, and the rest is traffic."""
-    rows = shuffled_rows("hwu", 0)[:6000]
-    hidden, cut = sorted({label for _, label in rows})[::4], len(rows) * 3 // 10
-    for mess in ("clean", "one footer on all", "three footers on most"):
-        messed = messy(rows, mess)
-        labelled = as_table([row for row in messed[:cut] if row[1] not in hidden])
-        texts, labels = as_table(messed[cut:]).values()
-        found = share_found(labels, discover(texts, labeled=labelled, encoder=ENCODER), hidden)
-        plain = discover(texts, encoder=ENCODER)
-        emit(part="footers", mess=mess, found=found, ari=ari(labels, plain.cluster))
-
-
-def scale() -> None:
-    """20,000 labelled rows and growing traffic. The time inside the encoder is taken off."""
-    labelled, encoding = as_table(made_up(20_000, 30, seed=0)), []
-
-    def watched(name: str) -> object:
-        function = getattr(TfidfEncoder, name)
-
-        def call(*arguments: object) -> object:
-            started = perf_counter()
-            result = function(*arguments)
-            encoding.append(perf_counter() - started)
-            return result
-
-        return patch.object(TfidfEncoder, name, call)
-
-    for count in (20_000, 200_000):
-        texts = [text for text, _ in made_up(count, 40, seed=1)]
-        encoding.clear()
-        with TemporaryDirectory() as scratch, watched("fit"), watched("encode"):
-            options = {"labeled": labelled, "encoder": "tfidf", "out": Path(scratch, "found")}
-            seconds = timed(discover, texts, **options)[1]
-        emit(
-            part="scale",
-            rows=count,
-            seconds=seconds,
-            encoding_aside=round(seconds - sum(encoding), 1),
-        )
-
-
 def million() -> None:
     """The whole command, with `minilm` and an empty cache, on short made-up texts."""
     with TemporaryDirectory() as scratch, patch.dict(os.environ, BOLT_CACHE=f"{scratch}/cache"):
         labelled = write(Path(scratch, "labelled.csv"), made_up(2_000, 110, seed=0))
-        inbox = write(Path(scratch, "inbox.csv"), made_up(1_000_000, 150, seed=1))
+        inbox = write(Path(scratch, "inbox.csv"), made_up(MILLION, 150, seed=1))
         line = ["discover", inbox, "--labeled", labelled, "-o", Path(scratch, "found")]
-        emit(part="million", **command(*line))
+        emit(part="million", rows=MILLION, **command(*line))
 
 
 if __name__ == "__main__":
-    parts_asked(
-        {
-            "planted": planted,
-            "unlabelled": unlabelled,
-            "footers": footers,
-            "scale": scale,
-            "million": million,
-        }
-    )
+    parts_asked({"planted": planted, "unlabelled": unlabelled, "million": million})

@@ -6,7 +6,6 @@ language-model head to every token, and uses torch's default AdamW. Prints one J
 """
 
 import argparse
-import json
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import cycle, islice
@@ -18,11 +17,12 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from measuring import emit
 from torch import Tensor, nn
 from torch.nn import functional
 
 from bolt_core import Access, TrainingSet, create_method, load_dataset
-from bolt_core.benchmark.machine import hardware, versions
+from bolt_core.benchmark.machine import versions
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
 from bolt_encoders.training.loop import Stage
@@ -152,7 +152,7 @@ def main() -> None:
             "step_seconds": {"bolt": round(ours, 5), "plain": round(plain, 5)},
             "speed_up": round(plain / ours, 2),
         }
-        print(json.dumps({**record, "hardware": hardware(), "versions": versions()}), flush=True)
+        emit(**record, versions=versions())
 
 
 if __name__ == "__main__":

@@ -150,14 +150,14 @@ def speed(options: argparse.Namespace) -> None:
         started = process_time()
         distill(teacher, task.traffic, out=model)
         emit(part="distill", texts=len(task.traffic), cpu_seconds=round(process_time() - started))
-        encoding = ask(peer="onnxruntime", texts=texts[:5_000])
+        encoding = max(ask(peer="onnxruntime", texts=texts[:5_000]).values())
         for rows in (options.rows // 10, options.rows):
             with table_writer(file) as writer:
                 writer.write({"id": range(rows), "text": texts[:rows]})
             before = children_seconds()
             run = command("predict", model, file, "-o", out)
             rate = rows / (children_seconds() - before)
-            ratio = round(rate / max(encoding.values()), 1)
+            ratio = round(rate / encoding, 1)
             emit(part="predict", rows=rows, **run, texts_a_cpu_second=round(rate), ratio=ratio)
         emit(part="onnxruntime", texts_a_cpu_second=encoding)
 

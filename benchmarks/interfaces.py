@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
-from commands import made_up, write
+from made_up import made_up, write
 from measuring import command, emit, timed
 
 import bolt_core

@@ -16,6 +16,7 @@ INTENT_SETS = ("banking", "clinc", "stackoverflow", "hwu", "mcid")
 
 
 def emit(**record: object) -> None:
+    """Print one line of a file in results/."""
     print(json.dumps({**record, "hardware": hardware()}), flush=True)
 
 

@@ -10,13 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from discovery import f1_of_clusters
 from measuring import as_table, emit
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import f1_score
 
 from bolt_datasets import open_table
-from bolt_workflow import Classifier, discover, fit, promote
+from bolt_workflow import Classifier, Discovery, discover, fit, promote
 from bolt_workflow.discovery.decisions import Decisions, Verdict
 from bolt_workflow.discovery.stored import StoredDiscovery
 
@@ -36,6 +35,14 @@ def split(path: Path, draw: int) -> tuple[Rows, Rows, Rows, list[str]]:
     counts = Counter(label for _, label in rows[:first] if label not in (*hidden, OUT_OF_SCOPE))
     labelled = [row for row in rows[:first] if counts[row[1]] >= LEAST_LABELLED]
     return labelled, rows[first:second], rows[second:], hidden.tolist()
+
+
+def f1_of_clusters(labels: list[str], found: Discovery, hidden: list[str]) -> np.ndarray:
+    """The F1 of each hidden class (a row) with each new cluster (a column)."""
+    ids, truth = [cluster.cluster for cluster in found.new_clusters], np.array(labels)
+    return np.array(
+        [[f1_score(truth == name, found.cluster == id_) for id_ in ids] for name in hidden]
+    )
 
 
 def f1_of(classifier: Classifier, test: Rows, hidden: list[str]) -> float:
@@ -69,9 +76,4 @@ if __name__ == "__main__":
             with TemporaryDirectory() as scratch:
                 runs.append(scores(path, draw, Path(scratch)))
         promoted, ceiling = np.mean(runs, axis=0).round(1).tolist()
-        emit(
-            dataset=path.stem,
-            promoted=promoted,
-            true_labels=ceiling,
-            share=round(promoted / ceiling, 2),
-        )
+        emit(dataset=path.stem, promoted=promoted, true_labels=ceiling)

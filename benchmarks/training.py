@@ -5,7 +5,6 @@ full: epochs in which every layer is fine-tuned.
 """
 
 import argparse
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
@@ -13,12 +12,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from measuring import emit
 from torch import nn
 from training_baseline import PlainClassifier
 
 from bolt_core import OpenSetPrediction, Outcome, create_encoder, load_dataset
 from bolt_core.arrays import Floats
-from bolt_core.benchmark.machine import hardware, versions
+from bolt_core.benchmark.machine import versions
 from bolt_core.protocol import Protocol, Split, make_split
 from bolt_encoders.training.inference import infer
 from bolt_encoders.training.plan import Plan
@@ -175,7 +175,7 @@ def main() -> None:
     bench.warm_up()
     for part in given.parts:
         report = {"part": part, **getattr(bench, part)()}
-        print(json.dumps({**report, "hardware": hardware(), "versions": versions()}), flush=True)
+        emit(**report, versions=versions())
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
-"""Whether `fit` keeps its false-rejection budget, and how well `gcd-fast` counts classes."""
+"""Whether `fit` keeps its false-rejection budget."""
 
 import random
 from collections import Counter
 from itertools import product
 from statistics import mean
 
-from measuring import INTENT_SETS, as_table, distinct_pairs, emit, parts_asked
+from measuring import as_table, distinct_pairs, emit
 
-from bolt_core import create_encoder, load_dataset, run
+from bolt_core import create_encoder, load_dataset
 from bolt_workflow import fit
 
 ENCODER = create_encoder("minilm")
@@ -41,36 +41,8 @@ def false_rejection() -> None:
                 method.calibration_ = method.calibration_.at(budget)
                 realised.append(classifier.decide(texts).is_unknown.mean())
         realised = {str(budget): round(100 * mean(each), 2) for budget, each in rates.items()}
-        emit(part="false-rejection", dataset=name, rows_a_class=per_class, realised=realised)
-
-
-def class_count() -> None:
-    for name in INTENT_SETS:
-        data = load_dataset(name)
-        told, guessed = (
-            [
-                run(
-                    data,
-                    "gcd-fast",
-                    encoder=ENCODER,
-                    kcr=0.5,
-                    lar=0.1,
-                    fold=fold,
-                    estimate_classes=estimates,
-                )
-                for fold in range(5)
-            ]
-            for estimates in (False, True)
-        )
-        emit(
-            part="class-count",
-            dataset=name,
-            classes=len(data.classes),
-            estimates=[result.details["estimated-classes"] for result in guessed],
-            acc_told=round(mean(result.metrics["acc"] for result in told), 2),
-            acc_estimated=round(mean(result.metrics["acc"] for result in guessed), 2),
-        )
+        emit(dataset=name, rows_a_class=per_class, realised=realised)
 
 
 if __name__ == "__main__":
-    parts_asked({"false-rejection": false_rejection, "class-count": class_count})
+    false_rejection()

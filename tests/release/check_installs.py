@@ -35,7 +35,7 @@ JOBS = {
     "biencoder": [["bolt", "run", "-m", "biencoder-maha", "-e", "minilm"]],
     "workflow": [DEMO_FILES, *WORKFLOW],
     "serve": [DEMO_FILES, *WORKFLOW],
-    "report": [["bolt", "report", ROOT / "results/fast-mpnet.jsonl", "-o", "report.html"]],
+    "report": [["bolt", "report", ROOT / "results/tuned.jsonl", "-o", "report.html"]],
 }
 WITH_TORCH = {"llm", "biencoder"}
 MOST_MEGABYTES = 600
