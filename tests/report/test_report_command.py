@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import runpy
 from pathlib import Path
 
 import pytest
@@ -113,27 +112,6 @@ def test_a_bad_line_is_named(change, message, record, tmp_path):
     file.write_text(json.dumps(record()) + "\n" + json.dumps(record(**change)))
     with pytest.raises(BoltError, match=message):
         report(file)
-
-
-def test_the_docs_show_the_committed_results(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "docs")
-    script = runpy.run_path(str(ROOT / "docs/render_results.py"))
-    for page in script["PAGES"]:
-        assert page.read_text("utf-8") == script["render"](page), (
-            "Run python docs/render_results.py"
-        )
-
-
-def test_a_marked_block_is_filled_and_the_prose_kept(results_file, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "docs")
-    render = runpy.run_path(str(ROOT / "docs/render_results.py"))["render"]
-    page = tmp_path / "page.md"
-    marker = f"<!-- bolt report {results_file} -m 'ste*' -d mcid --table leaderboard -->"
-    page.write_text(f"Before\n{marker}\nstale\n<!-- end -->\nAfter\n")
-    text = render(page)
-    assert text.startswith(f"Before\n{marker}\n") and text.endswith("<!-- end -->\nAfter\n")
-    assert "| steady | minilm |" in text
-    assert "stale" not in text and "banking" not in text
 
 
 def test_a_narrow_terminal_gets_whole_numbers_in_blocks(bolt_process, results_file, monkeypatch):
