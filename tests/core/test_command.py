@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from bolt_core.registry import installed
+
 HEAVY = ("torch", "sklearn", "transformers")
 
 
@@ -37,6 +39,17 @@ def test_listing_imports_no_numerical_library(bolt_process, arguments):
     modules = imported(bolt_process(*arguments, env=tracing_imports()))
     assert "typer" in modules
     assert not modules & {*HEAVY, "numpy"}
+
+
+def test_a_bare_run_explains_each_figure_and_what_to_try_next(bolt):
+    shown = bolt("run", "-e", "tfidf").stdout
+    lines = [" ".join(line.split()) for line in shown.splitlines()]
+    for result in bolt("run", "-e", "tfidf", "--json").records:
+        for metric in installed().metrics(result["task"]):
+            line = f"{metric.name} {result['metrics'][metric.name]:.1f}% {metric.summary}"
+            assert line + " Lower is better." * metric.name.startswith("fpr") in lines
+    assert "What to try next" in lines
+    assert "What to try next" not in bolt("run", "-e", "tfidf", "-m", "ostc-fast").stdout
 
 
 def test_options_of_one_task_leave_the_other_alone(bolt):

@@ -8,9 +8,27 @@ from typer import Option
 from bolt_core import runner
 from bolt_core.building import load_dataset
 from bolt_core.cli import options
-from bolt_core.console import print_json_line, print_table
+from bolt_core.console import print_json_line, print_table, printable
 from bolt_core.named_predictions import check_predictions_file, write_predictions
+from bolt_core.registry import installed
 from bolt_core.result import Result
+from bolt_core.specs import MetricSpec
+
+_TASKS = {
+    "ostc": "Open-set text classification (OSTC)",
+    "gcd": "Generalized category discovery (GCD)",
+}
+_WHAT_WAS_SCORED = """\
+BOLT hides some classes of a labelled dataset from a method, and then scores its answers.
+In OSTC, the method must name a text's known class, or say "unknown" if its class was hidden.
+In GCD, it must also sort the texts of the hidden classes into new groups, called clusters.
+"""
+_NEXT_STEPS = [
+    ("bolt run --lar 0.2", "See how the scores change with a fifth of the labels."),
+    ("bolt run -d FILE.csv", "Score the methods on your own texts and labels."),
+    ("bolt list", "See the other datasets, methods and encoders."),
+    ("bolt --help", "See the other commands."),
+]
 
 
 def run(
@@ -62,26 +80,44 @@ def run(
         estimate_classes=estimate_classes,
     )
     results = scored if isinstance(scored, list) else [scored]
+    is_first_look = dataset is None and method is None and not json
+    if is_first_look:
+        print(_WHAT_WAS_SCORED)
     for position, result in enumerate(results):
         if json:
             print_json_line(result.as_dict())
         else:
             print(end="\n" if position else "")
             _print_result(result)
+    if is_first_look:
+        print()
+        print_table([""] * 2, _NEXT_STEPS, "What to try next")
     if predictions:
         write_predictions((row for each in results for row in each.predictions), predictions)
 
 
 def _print_result(result: Result) -> None:
-    title = (
-        f"{result.task.upper()}: {result.method} with {result.encoder} on {result.dataset} "
-        f"({result.split}), KCR {result.kcr:g}, LAR {result.lar:g}, fold {result.fold}"
+    print(
+        printable(
+            f"{_TASKS[result.task]}: {result.method} with {result.encoder} on {result.dataset}.\n"
+            f"{100 * result.kcr:g}% of the classes are known (KCR {result.kcr:g}, "
+            f"fold {result.fold}), and {100 * result.lar:g}% of their rows are labelled "
+            f"(LAR {result.lar:g}).\n"
+        )
     )
-    print_table(list(result.metrics), [[f"{v:.1f}" for v in result.metrics.values()]], title)
-    notes = [f"{result.seconds:.1f} s"]
-    if result.cached:
-        notes.append(f"from the cache: {', '.join(result.cached)}")
+    metrics = {each.name: each for each in installed().metrics() if each.task == result.task}
+    rows = [
+        (name, f"{value:.1f}%", _meaning(metrics[name])) for name, value in result.metrics.items()
+    ]
+    print_table([""] * 3, rows, f"Scores on {result.rows['test']:,} {result.split} rows")
+
+    cached = f", with {' and '.join(result.cached)} from the cache" if result.cached else ""
+    print(f"\nIt took {result.seconds:.1f} s{cached}.")
     if result.access:
-        notes.append(f"access: {', '.join(result.access)}")
-    notes += [f"{k}: {v}" for k, v in result.details.items() if not isinstance(v, list | dict)]
-    print("; ".join(notes))
+        print(f"Besides labelled rows, the method had access to: {', '.join(result.access)}.")
+    if facts := [f"{k} = {v}" for k, v in result.details.items() if not isinstance(v, list | dict)]:
+        print(printable(f"The method reports: {'; '.join(facts)}."))
+
+
+def _meaning(metric: MetricSpec) -> str:
+    return metric.summary if metric.higher_is_better else f"{metric.summary} Lower is better."
