@@ -7,10 +7,13 @@ WORKERS ?= 2
 PYTEST := $(BIN)/pytest --numprocesses=$(WORKERS) --dist=worksteal
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: run setup test test-quick lint docs dist check-dist
+.PHONY: run setup test test-quick lint docs docs-output dist check-dist
 
 run: .venv/.for-run
-	$(BIN)/bolt run
+	@$(BIN)/bolt run
+	@echo
+	@echo 'To try these commands, first run: source .venv/bin/activate'
+	@echo 'To classify messages of your own, follow docs/tutorials/engineers.md.'
 
 setup: .venv/.everything
 
@@ -29,6 +32,9 @@ lint: setup
 docs: setup
 	$(BIN)/sphinx-build --fail-on-warning --quiet --fresh-env docs docs/_build
 	@echo "Open docs/_build/index.html in a browser."
+
+docs-output: setup
+	BOLT_REFRESH_DOCS=1 $(BIN)/pytest tests/docs/test_doc_commands.py -k prints_what_it_shows
 
 dist: .venv/.created
 	$(INSTALL) build

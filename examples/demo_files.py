@@ -1,4 +1,8 @@
-"""Writes labelled.csv, which lacks three of the demo's classes, and inbox.csv and test.csv."""
+"""Writes three CSV files of model-written messages to a shop, for the tutorials.
+
+labelled.csv lacks three of the twelve classes. inbox.csv has all twelve, without their labels.
+test.csv has all twelve with their labels. No message is in two files.
+"""
 
 from bolt_core import load_dataset
 from bolt_datasets import table_writer
@@ -6,11 +10,15 @@ from bolt_datasets import table_writer
 HIDDEN = {"product_question", "update_details", "sign_in_problem"}
 
 demo = load_dataset("demo")
-rows = [row for part in (demo.train, demo.dev) for row in zip(part.texts, part.labels, strict=True)]
-known = [(text, label) for text, label in rows if label not in HIDDEN]
-with table_writer("labelled.csv") as writer:
-    writer.write({"text": [text for text, _ in known], "label": [label for _, label in known]})
+train, dev, test = (
+    list(zip(part.texts, part.labels, strict=True)) for part in (demo.train, demo.dev, demo.test)
+)
+labelled = [row for row in train if row[1] not in HIDDEN]
+inbox = [row for row in train if row[1] in HIDDEN] + dev + test[::2]
+
+for name, rows in {"labelled.csv": labelled, "test.csv": test[1::2]}.items():
+    with table_writer(name) as writer:
+        writer.write({"text": [text for text, _ in rows], "label": [label for _, label in rows]})
 with table_writer("inbox.csv") as writer:
-    writer.write({"text": [*demo.test.texts, *(text for text, label in rows if label in HIDDEN)]})
-with table_writer("test.csv") as writer:
-    writer.write({"text": demo.test.texts, "label": demo.test.labels})
+    writer.write({"text": sorted(text for text, _ in inbox)})
+print("Wrote labelled.csv, inbox.csv and test.csv.")

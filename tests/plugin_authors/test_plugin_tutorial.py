@@ -1,4 +1,4 @@
-"""docs/plugins.md, followed from outside the repository."""
+"""docs/how-to/plugins.md, followed from outside the repository."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import pytest
 
 from bolt_core import BoltError, check, new_plugin
 
-PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/how-to/plugins.md").read_text("utf-8")
 
 
 def install(package, site):
@@ -39,7 +39,7 @@ def passes_its_tests(package, environment):
 def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt_process, tmp_path):
     bolt_process("new-plugin", "hello", cwd=tmp_path)
     package = tmp_path / "bolt-hello"
-    parts, hooks, _, presets = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    parts, hooks, presets, _ = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     (package / "src/bolt_hello/parts.py").write_text(parts)
     with (package / "src/bolt_hello/plugin.py").open("a") as file:
         file.write(hooks + presets)
@@ -50,7 +50,7 @@ def test_the_tutorial_adds_a_method_an_encoder_a_dataset_and_a_metric(bolt_proce
 
     listed = {record["name"] for record in bolt_process("list", "--json", env=environment).records}
     assert {"hello", "hashed", "topics", "rejected"} <= listed
-    commands = re.search(r"### 3.*?```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines()
+    commands = re.search(r"## Check and rank.*?```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines()
     *_, shown = (
         bolt_process(*shlex.split(line)[1:], cwd=package, env=environment) for line in commands
     )

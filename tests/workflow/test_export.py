@@ -154,7 +154,7 @@ def test_a_model_without_a_record_has_an_id_alone():
 
 
 def test_the_dask_recipe_gives_what_predict_does(home, texts, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/deploy.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/how-to/large-files.md").read_text("utf-8")
     (recipe,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     monkeypatch.chdir(tmp_path)
     Path("exported").symlink_to(home / "exported")
