@@ -67,7 +67,7 @@ def _fitting() -> Rows:
     with suppress(NotMeasuredError):
         means = max((means for _, means in fitting_means()), key=len)
         shown = {
-            side: "{macro_f1:.1f} in {fit_seconds:.0f} s".format(**means[side]) for side in means
+            side: "{macro_f1:.1f} in {fit_seconds:.1f} s".format(**means[side]) for side in means
         }
         ours = shown.pop("bolt")
         yield from ([name, ours, theirs, FITTERS[side]] for side, theirs in shown.items())
