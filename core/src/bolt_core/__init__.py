@@ -1,4 +1,7 @@
-"""BOLT: open-world text classification. Names load when first used, to keep start-up short."""
+"""BOLT's core scores methods on benchmarks, and defines what a plugin must provide.
+
+Its names are imported when they are first used, which keeps start-up short.
+"""
 
 import lazy_loader
 

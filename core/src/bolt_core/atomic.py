@@ -1,4 +1,10 @@
-"""Writing that is all or nothing."""
+"""Writing that is all or nothing.
+
+An output appears whole or not at all. It is written in a hidden folder whose name starts with
+`.bolt-partial-`, and then moved into place. If a command is killed, the next command that writes
+beside that folder removes it. A folder that another machine left is removed once it has been
+untouched for a day.
+"""
 
 import os
 import shutil

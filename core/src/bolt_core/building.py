@@ -20,7 +20,23 @@ Given = TypeVar("Given")
 
 
 def load_dataset(name: str | PathLike[str] | None = None, **options: Any) -> Dataset:
-    """A dataset by its name or path, or else the default one. `options` say how to read a file."""
+    """Load a built-in dataset, or your own labelled file as a dataset.
+
+    Args:
+        name: A dataset's name, a labelled file, or a folder with train, dev and test files. The
+            default is `demo`.
+        **options: For your own files, `text_column`, `label_column` and `unknown_label`, as
+            :mod:`bolt_workflow` describes them.
+
+    Returns:
+        The `Dataset`.
+
+    Example:
+        >>> from bolt_core import load_dataset
+        >>> demo = load_dataset("demo")
+        >>> len(demo.classes), len(demo.train)
+        (12, 336)
+    """
     name = installed().default_dataset() if name is None else name
     if not isinstance(name, str | PathLike):
         raise BoltError(f"A dataset is a name, a path or a Dataset, not a {type(name).__name__}.")
@@ -38,7 +54,25 @@ def create_encoder(
     settings: Mapping[str, object] | None = None,
     language: str = "en",
 ) -> AnyEncoder:
-    """A name is never read as a file of code here, since it may come from a saved model."""
+    """Make an encoder, which turns texts into vectors.
+
+    Args:
+        name: An encoder's name, a Hugging Face model, or a folder that holds a model. It is never
+            read as a file of code, because it may come from a saved model.
+        settings: The encoder's settings, such as `{"precision": "fp32"}`.
+        language: The texts' ISO 639-1 code, or "mul" for several. It decides which model a name
+            such as `auto` stands for.
+
+    Returns:
+        The `Encoder`. Its model is loaded when it is first used.
+
+    Example:
+        >>> from bolt_core import create_encoder, load_dataset
+        >>> encoder = create_encoder("tfidf")
+        >>> encoder.fit(load_dataset("demo").train.texts)
+        >>> encoder.encode(["Where is my parcel?"]).shape
+        (1, 384)
+    """
     spec = encoder_spec(name)
     name = name if isinstance(name, str) else spec.name
     encoder: AnyEncoder = spec.load()(name, spec.settings.parse(settings or {}), language)
@@ -62,7 +96,24 @@ def create_method(
     language: str = "en",
     seed: int = 0,
 ) -> AnyMethod:
-    """An unfitted method. Settings that start with `encoder.` go to its encoder."""
+    """Make a method that has not been fitted yet.
+
+    Args:
+        spec: The `MethodSpec` that describes the method.
+        encoder: An encoder or its name. By default, it is the one that the spec names.
+        settings: The method's settings. Those that start with `encoder.` go to its encoder.
+        language: The texts' language, as for `create_encoder`.
+        seed: The seed of every random choice.
+
+    Returns:
+        The method, whose `fit` takes a `TrainingSet`.
+
+    Example:
+        >>> from bolt_core import MethodSpec, create_method
+        >>> spec = MethodSpec(name="x", summary="", task="ostc", target="bolt_ostc.fast:OstcFast")
+        >>> create_method(spec, "tfidf", seed=1).encoder.name
+        'tfidf'
+    """
     seed = checked_seed(seed)
     own, for_encoder = split_settings(settings or {})
     parsed = spec.settings.parse(own)

@@ -11,9 +11,19 @@ from bolt_core.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The scores of known texts that a method has not learned, and the share it may reject.
+    """A rejection threshold, placed so that a chosen share of known texts is rejected.
 
-    With `fixed_threshold`, another rule has placed the threshold, and no share is promised.
+    Args:
+        known_scores: The scores of texts of known classes that the method has not learned.
+        false_reject: The share of new known texts that may be rejected.
+        fixed_threshold: A threshold that another rule has placed. No share is then promised.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_core import Calibration
+        >>> calibration = Calibration(np.arange(1.0, 10.0), false_reject=0.2)
+        >>> calibration.threshold, calibration.at(0.5).threshold
+        (8.0, 5.0)
     """
 
     known_scores: Floats
@@ -21,7 +31,7 @@ class Calibration:
     fixed_threshold: float | None = None
 
     def at(self, false_reject: float) -> Self:
-        """The same scores under another budget."""
+        """Return the calibration of the same scores for another `false_reject`."""
         return replace(self, false_reject=false_reject, fixed_threshold=None)
 
     @cached_property

@@ -10,7 +10,20 @@ KINDS = ("methods", "datasets", "encoders", "metrics")
 
 
 def list_installed(kind: str | None = None, name: str | None = None) -> list[dict[str, Any]]:
-    """Describe everything installed, everything of one kind, or one thing."""
+    """Describe the installed methods, datasets, encoders and metrics, as `bolt list` does.
+
+    Args:
+        kind: "methods", "datasets", "encoders" or "metrics". By default, all four are listed.
+        name: The name of the only one to describe.
+
+    Returns:
+        A dict for each, with its `kind`, `name`, `summary` and the other facts of its spec.
+
+    Example:
+        >>> from bolt_core import list_installed
+        >>> list_installed("methods", "ostc-fast")[0]["task"]
+        'ostc'
+    """
     if kind is not None and kind not in KINDS:
         raise unknown_name("kind", kind, KINDS)
     records = [

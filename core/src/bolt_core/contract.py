@@ -43,7 +43,32 @@ def check(
     dataset: str | Dataset | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> list[Check]:
-    """Run the contract test. Every check that applies to the method comes back, passed or not."""
+    """Test that a method behaves as BOLT expects, as `bolt check` does.
+
+    The method is fitted up to four times, and must pass those of these checks that apply to it:
+
+    - `predict` returns a prediction of NumPy arrays, with one entry for each text.
+    - The same seed gives the same answer.
+    - Saving and loading keep its predictions.
+    - A text gets the same prediction alone as in any batch, unless the method has `test-texts`
+      access.
+    - Unknown texts get higher scores than known ones.
+    - Known texts get their own class at least as often as by chance.
+    - A `FeatureMethod` gives the same answer from features that another instance has made.
+
+    Args:
+        method: A method's name, `file.py:Class`, or a `MethodSpec`.
+        encoder, dataset, settings: These are as for `run`.
+
+    Returns:
+        A record of each check, with its `name`, whether it `passed`, and `advice`. One with
+        `is_note` names an optional part that the method lacks.
+
+    Example:
+        >>> from bolt_core import check
+        >>> all(each.passed for each in check("ostc-fast", encoder="tfidf"))
+        True
+    """
     spec = method_spec(method)
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
 
@@ -125,14 +150,24 @@ def check(
         keeps_to_cap = _try(
             "a cap on the class count",
             lambda: len(set(fit(capped).predict(split.texts).cluster) - {NONE}) <= most,
-            "Unless it keeps to data.most_classes, `bolt discover` may shatter a small file.",
+            "Unless it keeps to data.most_classes, `bolt discover` may split a small file into "
+            "very many clusters.",
         )
         lacks += [] if keeps_to_cap.passed else [(keeps_to_cap.name, keeps_to_cap.advice)]
     return checks + [Check(f"lacks {name}", True, advice, is_note=True) for name, advice in lacks]
 
 
 def assert_contract(method: str | MethodSpec, **options: Any) -> None:
-    """Run `check` in a test suite, and raise an error that lists its failures."""
+    """Run `check` in a test suite, and raise an `AssertionError` that lists any failures.
+
+    Args:
+        method: A method's name, `file.py:Class`, or a `MethodSpec`.
+        **options: The other arguments of `check`.
+
+    Example:
+        >>> from bolt_core import assert_contract
+        >>> assert_contract("kmeans", encoder="tfidf")
+    """
     failures = [f"{c.name}: {c.advice}" for c in check(method, **options) if not c.passed]
     if failures:
         raise AssertionError("The method breaks the contract.\n" + "\n".join(failures))
@@ -145,7 +180,7 @@ def _lacks(fitted: AnyMethod) -> list[tuple[str, str]]:
         lacks.append(("shared features", "Each refit encodes its texts anew. See FeatureMethod."))
     if isinstance(fitted, OstcMethod):
         if not isinstance(fitted, CalibratedMethod):
-            advice = "`bolt fit` cannot show other false-reject budgets. See CalibratedMethod."
+            advice = "`bolt fit` cannot show other false-reject rates. See CalibratedMethod."
             lacks.append(("a calibration", advice))
         if not isinstance(fitted, CalibratedMethod) or fitted.held_out is None:
             advice = "`bolt fit` measures accuracy on few rows. See CalibratedMethod.held_out."

@@ -14,6 +14,18 @@ FOLD_COUNTS = {"fold5": 5, "fold10": 10, "similarity": 5}
 
 @dataclass(frozen=True)
 class Rows:
+    """Texts with their labels, such as the training part of a `Dataset`.
+
+    Args:
+        texts: The texts.
+        labels: The class name of each text.
+
+    Example:
+        >>> from bolt_core import Rows
+        >>> len(Rows(["Where is my parcel?", "I want my money back"], ["delivery", "refund"]))
+        2
+    """
+
     texts: Sequence[str] = ()
     labels: Sequence[str] = ()
 
@@ -27,11 +39,25 @@ class Rows:
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """Train, dev and test rows. Subclass it to supply published folds or flags.
+    """A labelled dataset, with train, dev and test rows.
 
-    `classes` is in fold order and leaves out `out_of_scope`, the label of rows that belong
-    to no class. `language` is an ISO 639-1 code, or "mul" for several. `unlabelled` holds
-    further training texts that never had a label.
+    To supply published folds or a published choice of labelled rows, subclass it and override
+    `known_classes` or `flags`.
+
+    Args:
+        name: The name that results record.
+        train, dev, test: The `Rows` of each part.
+        classes: The class names, in the order from which folds are cut, without `out_of_scope`.
+        language: An ISO 639-1 code, or "mul" for several languages.
+        out_of_scope: The label of the rows that belong to no class, if there are any.
+        unlabelled: Further training texts that never had a label.
+
+    Example:
+        >>> from bolt_core import Dataset, Rows
+        >>> rows = Rows(["Where is my parcel?", "I want my money back"], ["delivery", "refund"])
+        >>> shop = Dataset(name="shop", train=rows, dev=rows, test=rows, classes=rows.labels)
+        >>> shop.known_classes("fold5", fold=1, kcr=0.5)
+        ['refund']
     """
 
     name: str
@@ -44,7 +70,10 @@ class Dataset:
     unlabelled: Sequence[str] = ()
 
     def known_classes(self, sampling: str, fold: int, kcr: float) -> Sequence[str]:
-        """A cyclic window over `classes`: the rule behind the BOLT paper's folds."""
+        """Return the classes that are known in a `fold` of a `sampling`: the share `kcr` of all.
+
+        They are a window that moves along `classes` and wraps around, as in the BOLT paper.
+        """
         if sampling == "similarity":
             raise BoltError(f"{self.name} has no similarity folds. Use fold5 or fold10.")
         total = len(self.classes)
@@ -52,7 +81,10 @@ class Dataset:
         return [self.classes[(start + step) % total] for step in range(known_count(total, kcr))]
 
     def flags(self, part: Literal["train", "dev"], lar: float) -> Flags:
-        """Which rows keep their label: `lar` of each class and at least one, whatever the seed."""
+        """Say which rows of a `part` keep their label: the share `lar` of each class.
+
+        Every class keeps at least one, and the choice does not depend on a run's seed.
+        """
         _, classes = np.unique(np.asarray(getattr(self, part).labels), return_inverse=True)
         shuffled = np.random.default_rng(0).permutation(len(classes))
         flagged = np.zeros(len(classes), dtype=bool)

@@ -35,7 +35,25 @@ def refuse_one_string(owner: type, *names: str) -> None:
 
 
 class Encoder(ABC, Generic[S]):
-    """A way to turn texts into vectors. Construction is cheap: models load when first used."""
+    """The base class of encoders, which turn texts into vectors.
+
+    A subclass must define `encode`. Making an encoder should be cheap, so load any model when it is
+    first used. Attributes that are annotated on the class and end in `_` are saved with a model.
+
+    Args:
+        name: The name by which the user chose it.
+        settings: An instance of the `Settings` class in `Encoder[...]`.
+        language: The texts' ISO 639-1 code, or "mul" for several languages.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_core import Encoder, Settings
+        >>> class Lengths(Encoder[Settings]):
+        ...     def encode(self, texts):
+        ...         return np.array([[len(text)] for text in texts], dtype=np.float32)
+        >>> Lengths("lengths", Settings()).encode(["Hello"]).tolist()
+        [[5.0]]
+    """
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -47,7 +65,7 @@ class Encoder(ABC, Generic[S]):
         self.language = language
 
     def fit(self, texts: Sequence[str]) -> None:
-        """Learn from the training texts. A pre-trained encoder has nothing to learn."""
+        """Learn from the training `texts`. A pre-trained encoder has nothing to learn."""
 
     @property
     def learns(self) -> bool:
@@ -56,25 +74,28 @@ class Encoder(ABC, Generic[S]):
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> Floats:
-        """One float32 row a text, which depends on that text alone."""
+        """Return a float32 array with a row for each of the `texts`, made from that text alone."""
 
     def encode_layers(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
-        """What `encode` gives, and summaries of inner layers from the same pass, if it has any.
+        """Return what `encode` gives for `texts`, and summaries of the model's inner layers.
 
-        A transformer of L layers joins four vectors of length 1: the mean of tokens 1 and 2 in
-        layer L/2, and token 0 in layers L/2 - 1, L/2 and L/2 + 1. Layer 0 is the embeddings.
+        The summaries say more about a text's form than its topic. A transformer of L layers joins
+        four vectors of length 1: the mean of tokens 1 and 2 in layer L/2, and token 0 in layers L/2
+        - 1, L/2 and L/2 + 1. Layer 0 is the embeddings. For other encoders, the summaries have no
+        columns.
         """
         return self.encode(texts), np.zeros((len(texts), 0), dtype=np.float32)
 
     def windows(self, text: str, most: int) -> list[str]:
-        """`text` in parts that `encode` reads whole. Past the first `most`, the rest is one part.
+        """Cut `text` into parts that `encode` reads whole.
 
-        Only an encoder with a length limit needs to override it.
+        After the first `most` parts, the rest is one part. Only an encoder with a length limit
+        needs to override this.
         """
         return [text]
 
     def pinned(self) -> Choice:
-        """The name and settings that give this very encoder again, for results and models."""
+        """Return the name and settings that give this very encoder again."""
         return Choice(self.name, self.settings.as_dict())
 
     def bundle(self) -> None:

@@ -9,7 +9,18 @@ _MOST_CHOICES_LISTED = 12
 
 
 class BoltError(Exception):
-    """Bad input or a missing piece. The message says what to do."""
+    """The error for bad input or a missing piece. Its message says what to do.
+
+    A command prints the message without a traceback, and exits with status 2.
+
+    Example:
+        >>> from bolt_core import BoltError, load_dataset
+        >>> try:
+        ...     load_dataset("demmo")
+        ... except BoltError as error:
+        ...     print(error)
+        Unknown dataset 'demmo'. Did you mean 'demo'? See `bolt list datasets`.
+    """
 
 
 def unknown_name(kind: str, name: str, choices: Iterable[str], advice: str = "") -> BoltError:

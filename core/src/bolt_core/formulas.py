@@ -1,4 +1,10 @@
-"""How text in a CSV file is kept from running as a spreadsheet formula."""
+"""How text in a CSV file is kept from running as a spreadsheet formula.
+
+A spreadsheet runs a cell that starts with `=`, `+`, `-` or `@` as a formula. In CSV and TSV files,
+BOLT therefore puts an apostrophe in front of such a cell, unless it is a number such as `-5`. BOLT
+removes the apostrophe when it reads the file. If another program must see the exact text, write
+`.xlsx`, `.jsonl` or `.parquet`, which need no apostrophes.
+"""
 
 import re
 

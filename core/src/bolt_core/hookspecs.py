@@ -1,4 +1,20 @@
-"""The hooks of the entry-point group `bolt`."""
+"""The hooks by which a plugin adds methods, encoders, datasets, metrics, presets and commands.
+
+A plugin is a module that its package names in the entry-point group `bolt`. Mark each of its hooks
+with `hookimpl`. A plugin can declare hooks of its own with `hookspec`.
+
+A plugin that fails to load is named in one line, and the others keep working. So is one that sets
+`BOLT_HOOK_API` to anything but 1. It is an error for two plugins to register the same name.
+
+Example:
+    >>> from bolt_core import MetricSpec, hookimpl, hookspec
+    >>> @hookimpl
+    ... def register_metrics():
+    ...     yield MetricSpec(name="mine", task="ostc", summary="Mine.", target="my_plugin:mine")
+    >>> @hookspec
+    ... def register_stop_words():
+    ...     "A hook that other plugins can implement."
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -58,4 +74,7 @@ def register_commands() -> Iterable[CommandSpec]:
 
 @hookspec(firstresult=True)
 def prepare_texts(texts: Sequence[str]) -> list[str] | None:
-    """Give what people wrote in each text, without markup or boilerplate, to tell its language."""
+    """Return the `texts` without markup or boilerplate, so that their language can be told.
+
+    The first plugin to answer is used.
+    """

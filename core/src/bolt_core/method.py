@@ -50,15 +50,33 @@ _GUARDS = {
 
 
 class Method(ABC, Generic[S, P]):
-    """A way to learn from a `TrainingSet` and to answer for texts.
+    """The base class of methods, which learn from a `TrainingSet` and then answer for any texts.
 
-    Annotate learned attributes on the class with a trailing `_`, and they are saved for you.
-    `details` takes JSON facts about the fit that its result should record.
+    Subclass `OstcMethod` or `GcdMethod`. BOLT makes the method, calls `fit` once, and then calls
+    `predict`. Attributes that are annotated on the class and end in `_` are saved with the model.
+    Give a default to one that you add later, and earlier models still open.
+
+    Args:
+        settings: An instance of the `Settings` class in `OstcMethod[...]` or `GcdMethod[...]`.
+        encoder: The `Encoder` that the user chose. Call its `fit` on the training texts first,
+            because some encoders learn from them.
+        seed: The seed from which every random number must come.
+
+    Attributes:
+        details: A dict for JSON facts about the fit, which its result records. Reports show
+            `details["estimated-classes"]`, and draw the curves in `details["training"]`.
+        trains: Whether a fit trains a network. Set it to False if a fit is quick, so that
+            `bolt fit` and `bolt promote` can base their estimates on five refits instead of one.
+        model_format: The format version of the folder that `load` reads.
+
+    Example:
+        >>> from bolt_core import OstcMethod
+        >>> from bolt_core.method import Method
+        >>> issubclass(OstcMethod, Method)
+        True
     """
 
-    #: Whether a fit trains a network. The workflow refits such a method as seldom as it can.
     trains: ClassVar[bool] = True
-    #: The format of the model folder that `load` reads.
     model_format = MODEL_FORMAT
     _was_fitted = False
 
@@ -75,36 +93,84 @@ class Method(ABC, Generic[S, P]):
         self.details: dict[str, Any] = {}
 
     @abstractmethod
-    def fit(self, data: TrainingSet) -> None: ...
+    def fit(self, data: TrainingSet) -> None:
+        """Learn from `data`, which is a `TrainingSet`."""
 
     @abstractmethod
-    def predict(self, texts: Sequence[str]) -> P: ...
+    def predict(self, texts: Sequence[str]) -> P:
+        """Return a prediction with one entry for each of the `texts`."""
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
-        """The vectors by which the fitted method compares texts."""
+        """Return the vectors by which the fitted method compares `texts`.
+
+        `bolt discover` names, splits and maps its clusters with these.
+        """
         return self.encoder.encode(texts)
 
     def save(self, folder: Path) -> None:
-        """Write what `fit` learned into an existing folder. The encoder saves itself."""
+        """Write what `fit` learned into an existing `folder`. The encoder saves itself."""
         state.save(self, folder / "method")
 
     @_fitting
     def load(self, folder: Path) -> None:
+        """Read what `save` wrote into `folder`."""
         state.load(self, folder / "method", self.migrate)
 
     def migrate(self, stored: dict[str, Any]) -> None:
-        """Bring the stored attributes of an older `model_format` up to date, in place."""
+        """Bring the `stored` attributes of an older `model_format` up to date, in place."""
 
 
 class OstcMethod(Method[S, OpenSetPrediction]):
-    """A method that sorts texts into the known classes, or says unknown."""
+    """The base class of methods for open-set text classification (OSTC).
+
+    Such a method gives a text one of the known classes, or says that it is unknown. Its `predict`
+    returns an `OpenSetPrediction`. `Method` describes the rest.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_core import MethodSpec, OpenSetPrediction, OstcMethod, Settings, run
+        >>> class NearestRow(OstcMethod[Settings]):
+        ...     rows_: np.ndarray
+        ...     labels_: np.ndarray
+        ...     def fit(self, data):
+        ...         self.encoder.fit(data.train.texts)
+        ...         self.rows_ = self.encoder.encode(data.train.texts)
+        ...         self.labels_ = data.train.labels
+        ...     def predict(self, texts):
+        ...         cosines = self.encoder.encode(texts) @ self.rows_.T
+        ...         score = 1 - cosines.max(axis=1)
+        ...         return OpenSetPrediction(self.labels_[cosines.argmax(axis=1)], score > 0.7, score)
+        >>> spec = MethodSpec(name="nearest", summary="", task="ostc", target=NearestRow)
+        >>> run("demo", spec, encoder="tfidf").metrics["auroc"] > 50
+        True
+    """
 
 
 class GcdMethod(Method[S, ClusterPrediction]):
-    """A method that sorts texts into clusters, of which some stand for known classes."""
+    """The base class of methods for generalised category discovery (GCD).
+
+    Such a method sorts texts into clusters, of which some stand for the known classes and the
+    others are new. Its `predict` returns a `ClusterPrediction`. `Method` describes the rest.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_core import NONE, ClusterPrediction, GcdMethod, MethodSpec, Settings, run
+        >>> class ByLength(GcdMethod[Settings]):
+        ...     def fit(self, data):
+        ...         pass
+        ...     def predict(self, texts):
+        ...         cluster = np.array([len(text) // 20 for text in texts])
+        ...         return ClusterPrediction(cluster, known=np.full(len(texts), NONE))
+        >>> spec = MethodSpec(name="length", summary="", task="gcd", target=ByLength)
+        >>> "nmi" in run("demo", spec, encoder="none").metrics
+        True
+    """
 
     def expected_shares(self) -> dict[int, float]:
-        """For each new cluster that it tested, the share of its rows that known classes explain."""
+        """Return, for each new cluster, the share of its rows that known classes would explain.
+
+        Override it to give the clusters of `bolt discover` their `novelty` and `evidence`.
+        """
         return {}
 
     def recluster(self, texts: Sequence[str]) -> ClusterPrediction:
@@ -113,16 +179,41 @@ class GcdMethod(Method[S, ClusterPrediction]):
 
 
 class CalibratedMethod(OstcMethod[S]):
-    """An OSTC method that rejects the texts whose score is above a calibrated threshold."""
+    """An OSTC method that rejects the texts whose score is above a calibrated threshold.
+
+    With such a method, `bolt fit` gives an interval for the share of known texts that is rejected,
+    and users can change that share without fitting again. If the method has a setting
+    `false-reject`, then `bolt fit --false-reject` sets it.
+
+    Attributes:
+        calibration_: The `Calibration`, which `fit` must set.
+        held_out: An optional `Outcome` of labelled rows, each answered as if it had not been
+            learned. `bolt fit` estimates the accuracy from it, or else from one refit. It is not
+            saved.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_core import CalibratedMethod, Calibration, MethodSpec, Settings, run
+        >>> class RejectLong(CalibratedMethod[Settings]):
+        ...     def fit(self, data):
+        ...         self.calibration_ = Calibration(np.array([*map(len, data.dev.texts)]), 0.1)
+        ...     def predict(self, texts):
+        ...         return self.decide(np.array([*map(len, texts)]), np.ones((len(texts), 1)))
+        >>> spec = MethodSpec(name="long", summary="", task="ostc", target=RejectLong)
+        >>> "f1" in run("demo", spec, encoder="none").metrics
+        True
+    """
 
     calibration_: Calibration
-    #: What it would have said of labelled rows without learning them, if it can tell. Not saved.
     held_out: Outcome[OpenSetPrediction] | None = None
 
     def decide(
         self, score: Floats, class_scores: Floats | None, nearest: Ints | None = None
     ) -> OpenSetPrediction:
-        """The prediction for these scores. By default the nearest class is the best scored."""
+        """Return the prediction that rejects each text whose `score` is above the threshold.
+
+        Unless `nearest` is given, a text's nearest class has the highest of its `class_scores`.
+        """
         if nearest is None:
             assert class_scores is not None
             nearest = class_scores.argmax(axis=1)
@@ -141,33 +232,49 @@ F = TypeVar("F", bound=FeatureRows)
 
 
 class FeatureMethod(Method[S, P], Generic[S, P, F]):
-    """A method that turns texts into features, and does the rest on features.
+    """A method that turns texts into features, and does all its other work on those features.
 
-    The workflow computes a text's features once, and passes them to every fit and prediction.
+    A command then computes each text's features once, for all of its fits and predictions. Features
+    are not shared if the encoder learns from the training texts, as `tfidf` does, because a refit
+    must not know the classes that are hidden from it. `TextFeatureMethod` is a subclass that makes
+    the features for you.
+
+    Attributes:
+        feature_type: The class of the features, which needs `take(rows)` and `+`. Methods that name
+            the same class take each other's features.
+
+    Example:
+        >>> from bolt_core import FeatureMethod
+        >>> from bolt_ostc.fast import OstcFast
+        >>> issubclass(OstcFast, FeatureMethod), OstcFast.feature_type.__name__
+        (True, 'Features')
     """
 
-    #: Methods that name the same type take each other's features.
     feature_type: ClassVar[type]
 
     @abstractmethod
     def learn_features(self, texts: Sequence[str], labels: Ints) -> None:
-        """Learn what `features` needs. The first texts have these `labels`, which may be `NONE`.
+        """Learn what `features` needs from `texts`, of which the first have these `labels`.
 
-        Refits that hide some classes share the features, so these must not encode the labels.
+        A label may be `NONE`. Refits that hide some classes share the features, so the features
+        must not reveal the labels.
         """
 
     @abstractmethod
-    def features(self, texts: Sequence[str]) -> F: ...
+    def features(self, texts: Sequence[str]) -> F:
+        """Return a row of features for each of the `texts`."""
 
     @abstractmethod
     def fit_features(self, data: TrainingSet, features: F) -> None:
-        """Learn from `features`, which has a row for each of `data.texts`."""
+        """Learn from `data`, given `features` with a row for each of `data.texts`."""
 
     @abstractmethod
-    def predict_features(self, features: F) -> P: ...
+    def predict_features(self, features: F) -> P:
+        """Return a prediction with one entry for each row of `features`."""
 
     @abstractmethod
-    def embed_features(self, features: F) -> Floats: ...
+    def embed_features(self, features: F) -> Floats:
+        """Return the vectors by which the fitted method compares rows of `features`."""
 
     def fit(self, data: TrainingSet) -> None:
         self.learn_features(data.texts, data.labelled.labels)

@@ -1,4 +1,11 @@
-"""`file.py:Class`: a method or an encoder that is not packaged."""
+"""Loads a method or an encoder from a Python file that is not in a package.
+
+`-m file.py:Class` runs a subclass of `OstcMethod` or `GcdMethod`, and `-e file.py:Class` a subclass
+of `Encoder`. You can leave out the class's name if the file has only one of that kind. The optional
+class attributes `access`, `gives` and `default_encoder` stand in for the fields of a `MethodSpec`.
+A GCD method has `unlabelled` and `class-count` access unless it says otherwise. Loading a model
+never runs a file, so a method or an encoder must be packaged before `bolt fit` can save it.
+"""
 
 import linecache
 import sys

@@ -1,4 +1,15 @@
-"""A fitted method on disk: a manifest, and the files that it vouches for."""
+"""A fitted method on disk: a manifest, and the files that it vouches for.
+
+A model is a folder of JSON and safetensors files. Its `model.json` holds the format version, the
+method and its settings, the class names and a checksum of every other file. Loading a model runs no
+code.
+
+A model holds no training text. It does hold vectors of training rows, so share it as you would
+share other data that is derived from them.
+
+A model names its encoder, and pins that encoder's revision and precision. An encoder in a local
+folder is pinned by its path and its content.
+"""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,17 @@
-"""A run's predictions with their texts and class names, as rows and as a CSV file."""
+"""A run's predictions with their texts and class names, as rows and as a CSV file.
+
+`bolt run --predictions FILE.csv` and `bolt report --predictions FILE.csv` write a row for each
+scored text, in the dataset's order.
+
+- `row`, `text` and `label` are the text's position in the scored part, counted from 0, the text,
+  and its true class.
+- `is_known` says whether that class is one of the known ones.
+- `predicted` is the class that the method gave. It is empty for unknown and for a new cluster. A
+  method that names no class gives `(known)`.
+- `nearest` and `score`, for OSTC, are the closest known class and how unknown the text is.
+- `cluster`, for GCD, is the cluster's number.
+- The columns from `dataset` to `changed` say which run the row belongs to.
+"""
 
 import csv
 from collections.abc import Collection, Iterable, Mapping, Sequence

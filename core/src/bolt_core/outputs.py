@@ -1,4 +1,9 @@
-"""The guard that every command's output passes before any work is done for it."""
+"""The guard that every command's output passes before any work is done for it.
+
+An output never replaces an input, even through a link, or anything that is write-protected. It
+cannot go inside a model, a discovery or the records of a results folder. A folder is replaced only
+if it holds nothing but an earlier output of the same kind.
+"""
 
 import json
 import os

@@ -9,7 +9,7 @@ import numpy as np
 from bolt_core.arrays import Flags, Floats, Ints
 from bolt_core.specs import MethodSpec
 
-#: In place of a class or cluster id: unknown, or unassigned.
+#: This id stands for no class or cluster: the text is unknown, or unassigned.
 NONE = -1
 _COLUMN_TYPES = {
     **dict.fromkeys(("nearest", "cluster", "known"), ("iu", "integers")),
@@ -37,11 +37,23 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False)
 class OpenSetPrediction(Prediction):
-    """An OSTC method's answers. A higher `score` means more unknown.
+    """The answers of an OSTC method, as NumPy arrays with one entry for each text.
 
-    The last three fields are optional. `class_scores` ranks the classes, best highest.
-    `probabilities` has the chance of each class, supposing that the text is of a known one.
-    `confidence` is the chance that `nearest` is right.
+    Args:
+        nearest: The id of the closest known class, even for a rejected text.
+        is_unknown: Whether the text is rejected.
+        score: A number that rises with how unknown the text is.
+        class_scores: Optionally, a score for each known class, with the best highest.
+        probabilities: Optionally, the chance of each known class, supposing that the text is of a
+            known one.
+        confidence: Optionally, the chance that `nearest` is right.
+
+    Example:
+        >>> from numpy import array
+        >>> from bolt_core import NONE, OpenSetPrediction
+        >>> answer = OpenSetPrediction(array([2, 0]), array([False, True]), array([0.1, 0.9]))
+        >>> answer.label.tolist() == [2, NONE]
+        True
     """
 
     nearest: Ints
@@ -53,12 +65,25 @@ class OpenSetPrediction(Prediction):
 
     @property
     def label(self) -> Ints:
+        """The final answer for each text, which is `NONE` if it is rejected, or else `nearest`."""
         return np.where(self.is_unknown, NONE, self.nearest)
 
 
 @dataclass(frozen=True, eq=False)
 class ClusterPrediction(Prediction):
-    """Each text's cluster, and the `known` class that the cluster stands for, or `NONE`."""
+    """The answers of a GCD method, as NumPy arrays with one entry for each text.
+
+    Args:
+        cluster: The id of the text's cluster, or `NONE` if it is in none.
+        known: The id of the known class that this cluster stands for, or `NONE` for a new cluster.
+
+    Example:
+        >>> from numpy import array
+        >>> from bolt_core import NONE, ClusterPrediction
+        >>> answer = ClusterPrediction(cluster=array([0, 7]), known=array([0, NONE]))
+        >>> answer.cluster[answer.known == NONE].tolist()
+        [7]
+    """
 
     cluster: Ints
     known: Ints
@@ -69,7 +94,21 @@ P = TypeVar("P", bound=Prediction)
 
 @dataclass(frozen=True, eq=False)
 class Outcome(Generic[P]):
-    """What a metric is given. In `truth`, ids from `n_known` up are classes held out."""
+    """A method's prediction together with the right answers. A metric is computed from it.
+
+    Args:
+        truth: Each text's true class id. Ids from `n_known` up are classes that were hidden from
+            the method.
+        n_known: The number of known classes.
+        prediction: The method's `OpenSetPrediction` or `ClusterPrediction`.
+
+    Example:
+        >>> from numpy import array
+        >>> from bolt_core import NONE, ClusterPrediction, Outcome
+        >>> answer = ClusterPrediction(cluster=array([0, 7]), known=array([0, NONE]))
+        >>> Outcome(array([0, 2]), 2, answer).truly_unknown.tolist()
+        [False, True]
+    """
 
     truth: Ints
     n_known: int
@@ -77,6 +116,7 @@ class Outcome(Generic[P]):
 
     @property
     def truly_unknown(self) -> Flags:
+        """Whether each text is of a class that was hidden from the method."""
         return self.truth >= self.n_known
 
 

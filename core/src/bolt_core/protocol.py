@@ -1,4 +1,20 @@
-"""Turns a dataset into what a method may see and what it is scored on."""
+"""Turns a dataset into what a method may see and what it is scored on.
+
+A run hides some of a dataset's classes and labels from the method, and then scores it on rows of
+all the classes.
+
+- The known-class ratio (KCR, `--kcr`) is the share of the classes that are known.
+- The labelled ratio (LAR, `--lar`) is the share of the known classes' rows that keep their label.
+  Every class keeps at least one.
+- A fold (`--fold`) is one choice of known classes. With `--sampling fold5` or `fold10`, a window
+  moves along the list of classes in five or ten steps. With `similarity`, a fold holds classes that
+  are alike.
+
+None of these choices depends on `--seed`. Folds overlap, and all of them share one test file, so a
+fold holds no rows out. Choose designs and settings with `--split dev`, which scores on the whole
+dev file. The method then sees none of that file, and a tenth of its labelled training rows stands
+in for it.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass

@@ -70,9 +70,35 @@ def run(
     method: str | MethodSpec | None = None,
     **options: Unpack[RunOptions],
 ) -> Result | list[Result]:
-    """Score a method on one split, as `bolt run` does.
+    """Score a method on a dataset, with some of its classes hidden, as `bolt run` does.
 
-    Without a method, each installed task's default one is scored, and a list comes back.
+    Args:
+        dataset: A dataset's name, a labelled file, a folder with train, dev and test files, or a
+            `Dataset`. The default is `demo`.
+        method: A method's name, `file.py:Class`, or a `MethodSpec`. By default, each installed
+            task's default method is scored.
+        encoder: An encoder, its name, or `file.py:Class`. By default, the method chooses.
+        kcr: The known-class ratio: the share of the classes that the method is taught. The default
+            is 0.5, or 1 for OSTC on a dataset with out-of-scope rows.
+        lar: The labelled ratio: the share of the known classes' rows that keep their label. The
+            default is 1.
+        fold: Which choice of known classes to use, counted from 0.
+        seed: The seed of the method's random choices. The default is 0.
+        sampling: How folds are made: "fold5", which is the default, "fold10" or "similarity".
+        split: The rows to score on: "test", which is the default, or "dev".
+        settings: The method's settings by name. Those that start with `encoder.` go to its encoder.
+        transductive: Whether a GCD method clusters the test texts together, as in the BOLT paper.
+            By default, it answers for each text alone.
+        estimate_classes: Whether a GCD method must estimate the number of classes.
+
+    Returns:
+        The `Result`, or a list of results if no method is named.
+
+    Example:
+        >>> from bolt_core import run
+        >>> result = run("demo", "ostc-fast", encoder="tfidf", settings={"false-reject": 0.1})
+        >>> 0 < result.metrics["f1"] < 100
+        True
     """
     specs = installed().default_methods() if method is None else [method_spec(method)]
     loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)

@@ -19,7 +19,22 @@ _ACCESS = {"ostc": "", "gcd": "{Access.UNLABELLED, Access.CLASS_COUNT}"}
 
 
 def new_plugin(name: str, folder: str | PathLike[str] | None = None, task: str = "ostc") -> Path:
-    """Write the package `bolt-NAME`, with a working method called NAME, and return its folder."""
+    """Write a plugin package with a small working method and its tests, as `bolt new-plugin` does.
+
+    Args:
+        name: The method's name, of up to 40 letters, digits and hyphens.
+        folder: The new folder to write. The default is `bolt-NAME`.
+        task: "ostc" for a classifier that can say unknown, or "gcd" for a method that discovers
+            classes.
+
+    Returns:
+        The path of the folder.
+
+    Example:
+        >>> from bolt_core import new_plugin
+        >>> print(new_plugin("hello"))
+        bolt-hello
+    """
     name = name.lower().replace("_", "-").removeprefix("bolt-")
     if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or len(name) > _LONGEST_NAME:
         raise BoltError(

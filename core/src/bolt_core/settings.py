@@ -32,7 +32,25 @@ def setting(
     at_most: float | None = None,
     below: float | None = None,
 ) -> T:
-    """Declare a field of a `Settings` class."""
+    """Declare a field of a `Settings` class.
+
+    Args:
+        default: The value that it has unless the user sets another.
+        help: A sentence that says what it does, which `bolt list` shows.
+        at_least, above, at_most, below: The bounds that a number must keep to.
+
+    Returns:
+        The field, to be assigned in the body of the dataclass.
+
+    Example:
+        >>> from dataclasses import dataclass
+        >>> from bolt_core import Settings, setting
+        >>> @dataclass(frozen=True)
+        ... class MySettings(Settings):
+        ...     top_k: int = setting(5, "How many neighbours vote.", at_least=1)
+        >>> MySettings.parse({"top-k": "3"})
+        MySettings(top_k=3)
+    """
     limits = zip(_BOUNDS, (at_least, above, at_most, below), strict=True)
     bounds = {words: limit for words, limit in limits if limit is not None}
     return field(default=default, metadata={"help": help, "bounds": bounds})
@@ -40,9 +58,17 @@ def setting(
 
 @dataclass(frozen=True)
 class Settings:
-    """Base of frozen dataclasses whose fields are bool, int, float, str, Literal or optional.
+    """The base class for the typed, validated settings of a method or an encoder.
 
-    Users spell the field `false_reject` as `false-reject`.
+    A subclass is a frozen dataclass whose fields come from `setting`. A field may be a bool, int,
+    float, str or `Literal`, and may be optional. Users spell the field `false_reject` as
+    `false-reject`, and None as `none`.
+
+    Example:
+        >>> from bolt_core import Settings
+        >>> from bolt_encoders.options import TfidfSettings
+        >>> issubclass(TfidfSettings, Settings), TfidfSettings(dimensions=64).as_dict()
+        (True, {'dimensions': 64})
     """
 
     def __post_init__(self) -> None:
@@ -53,7 +79,7 @@ class Settings:
 
     @classmethod
     def parse(cls, values: Mapping[str, object]) -> Self:
-        """Build settings from typed values, or from text as `--set` gives it."""
+        """Build settings from `values`, which may be typed, or be text as `--set` gives it."""
         names = {_public_name(declared.name): declared.name for declared in fields(cls)}
         for key in values:
             if _public_name(key) not in names:
@@ -62,17 +88,18 @@ class Settings:
 
     @classmethod
     def describe(cls) -> list[dict[str, Any]]:
-        """The name, default and help of each setting."""
+        """Return the name, default and help of each setting."""
         return [
             {"name": _public_name(f.name), "default": f.default, "help": f.metadata.get("help", "")}
             for f in fields(cls)
         ]
 
     def as_dict(self) -> dict[str, Any]:
+        """Return each setting's value, under the name that users spell it with."""
         return {_public_name(f.name): getattr(self, f.name) for f in fields(self)}
 
     def extra_access(self) -> frozenset[Access]:
-        """Access that these values need on top of what the method always has."""
+        """Return the access that these values need, beyond what the method always has."""
         return frozenset()
 
 

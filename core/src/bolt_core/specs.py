@@ -1,8 +1,4 @@
-"""Light descriptions that plugins return from their hooks.
-
-A `target` is "module:attribute". It is imported only when the thing is used, so listing
-what is installed never loads torch or scikit-learn.
-"""
+"""The light descriptions, called specs, that plugins return from their hooks."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -22,12 +18,28 @@ EVERY_OUTPUT: frozenset[Output] = frozenset({"class", "decision", "score"})
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
+    """The fields that the specs of methods, encoders, datasets, metrics and commands share.
+
+    Args:
+        name: The name by which users choose it.
+        summary: A sentence that says what it is.
+        target: The class or function that implements it, or its place as "module:attribute". A
+            place is imported only when it is used, which keeps `bolt list` quick.
+        citation: The paper or the people to credit.
+
+    Example:
+        >>> from bolt_core.specs import Spec
+        >>> Spec(name="root", summary="The square root.", target="math:sqrt").load()(9)
+        3.0
+    """
+
     name: str
     summary: str
     target: str | Callable[..., Any]
     citation: str = ""
 
     def load(self) -> Any:
+        """Import and return the target."""
         if not isinstance(self.target, str):
             return self.target
         try:
@@ -53,10 +65,18 @@ def _extra_with(module: str | None) -> str | None:
 
 @dataclass(frozen=True, kw_only=True)
 class DatasetSpec(Spec):
-    """`target(name, **options)` returns a `Dataset`.
+    """The description of a dataset. Its target takes a name, and returns a `Dataset`.
 
-    With `accepts`, the spec serves every name that the function approves, such as a path.
-    `default` marks the dataset that a command uses when it is given none.
+    Args:
+        language: An ISO 639-1 code, or "mul" for several languages.
+        licence: The terms under which its makers share it.
+        accepts: A function that approves other names, such as paths, for this spec to serve. The
+            target then also takes the options of `load_dataset`.
+        default: Whether commands use this dataset when they are given none.
+
+    Example:
+        >>> from bolt_core import DatasetSpec
+        >>> spec = DatasetSpec(name="shop", summary="A shop's mail.", target="my_plugin:load_shop")
     """
 
     language: str = ""
@@ -67,7 +87,16 @@ class DatasetSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderSpec(Spec):
-    """`target(name, settings, language)` returns an `Encoder`. `accepts` is as for datasets."""
+    """The description of an encoder. Its target is a subclass of `Encoder`.
+
+    Args:
+        settings: The encoder's `Settings` class.
+        accepts: A function that approves other names, such as paths, for this spec to serve.
+
+    Example:
+        >>> from bolt_core import EncoderSpec
+        >>> spec = EncoderSpec(name="counts", summary="Word counts.", target="my_plugin:Counts")
+    """
 
     settings: type[Settings] = Settings
     accepts: Callable[[str], bool] | None = None
@@ -75,11 +104,21 @@ class EncoderSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class MethodSpec(Spec):
-    """`target` is a `Method` subclass.
+    """The description of a method. Its target is a subclass of `OstcMethod` or `GcdMethod`.
 
-    `encoder` is the default encoder, `gives` says which OSTC outputs mean something,
-    `departures` lists where the method differs from its paper, and `default` marks the
-    method that a bare `bolt run` uses for the task.
+    Args:
+        task: "ostc" or "gcd".
+        settings: The method's `Settings` class.
+        access: Each `Access` that the method needs.
+        encoder: The name of its default encoder.
+        gives: Which of an OSTC method's outputs mean something: "class", "decision" and "score".
+            Metrics that need another are left out.
+        departures: A sentence for each way in which the method differs from its paper.
+        default: Whether `bolt run` uses this method for the task when it is given none.
+
+    Example:
+        >>> from bolt_core import MethodSpec
+        >>> spec = MethodSpec(name="mine", summary="My method.", task="ostc", target="my_plugin:Mine")
     """
 
     task: Task
@@ -93,7 +132,22 @@ class MethodSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class MetricSpec(Spec):
-    """`target(outcome)` returns a percentage, or None where the rows leave it undefined."""
+    """The description of a metric.
+
+    Its target takes an `Outcome`, and returns a percentage, or None if the rows leave the metric
+    undefined.
+
+    Args:
+        task: "ostc" or "gcd".
+        needs: Which of an OSTC method's outputs it reads: "class", "decision" and "score".
+        higher_is_better: Whether a report ranks higher values first.
+
+    Example:
+        >>> from bolt_core import MetricSpec
+        >>> def rejected(outcome):
+        ...     return 100 * outcome.prediction.is_unknown.mean()
+        >>> spec = MetricSpec(name="rejected", summary="", task="ostc", target=rejected)
+    """
 
     task: Task
     needs: frozenset[Output] = frozenset()
@@ -102,12 +156,27 @@ class MetricSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class CommandSpec(Spec):
-    """`target` is a function with Typer annotations."""
+    """The description of a subcommand of `bolt`. Its target is a function with Typer annotations.
+
+    Example:
+        >>> from bolt_core import CommandSpec
+        >>> spec = CommandSpec(name="hello", summary="Say hello.", target="my_plugin:hello")
+    """
 
 
 @dataclass(frozen=True)
 class PresetSpec:
-    """A grid file, which `bolt bench` runs by the file's name without `.toml`."""
+    """A grid file that a plugin ships, which `bolt bench` and other grids' `extends` can name.
+
+    Args:
+        file: The path of the TOML file. Its name without `.toml` is the preset's name.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from bolt_core import PresetSpec
+        >>> PresetSpec(Path("presets/my-paper.toml")).name
+        'my-paper'
+    """
 
     file: Path
 

@@ -1,4 +1,4 @@
-"""Public datasets for BOLT, and reading and writing users' files."""
+"""This package holds the public datasets, and reads and writes users' files."""
 
 import lazy_loader
 

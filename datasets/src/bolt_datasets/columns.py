@@ -1,4 +1,21 @@
-"""Finding, naming and adding columns."""
+"""Finds, names and adds the columns of a table.
+
+Columns are found by their names, in any letter case. `--text-column` and `--label-column` name
+others. If two columns fit equally well, or none does, the error lists the columns.
+
+- The text is in `text`, `sentence`, `utterance` or `message`. Failing those, it is in their
+  plurals, or in `body`, `content`, `query`, `question`, `description`, `comment`, `review`,
+  `feedback`, `tweet`, `document`, `message text`, `ticket text`, `文本` or `内容`.
+- The label is in `label`, `intent`, `category` or `class`. Failing those, it is in `labels`,
+  `intents`, `categories`, `topic`, `tag`, `target`, `标签` or `类别`.
+
+A `title` or `subject` column is read too, and goes before the text on a line of its own.
+`--text-column body` reads only that column. Repeat the option to join several columns with line
+breaks. Columns with no name or a repeated name are kept, as `column_3` or `note_2`.
+
+Models see each text trimmed, in Unicode's NFC form, and with plain quotes, dashes and spaces.
+Output files keep the original.
+"""
 
 import re
 from collections import defaultdict
@@ -12,7 +29,7 @@ from bolt_core.errors import BoltError
 from bolt_datasets.cells import tidy
 
 Columns = dict[str, list[Any]]
-#: The column that holds the text, or several to join, or None to go by the usual names.
+#: This type names the text's column, or several columns to join. None finds it by its name.
 TextColumn = str | Sequence[str] | None
 
 #: Where web services put the rows of a reply.
@@ -104,7 +121,21 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def add_columns(columns: Mapping[str, list[Any]], new: Mapping[str, list[Any]]) -> Columns:
-    """`columns`, then `new`. An input column with one of our names gets `input_` in front."""
+    """Add columns to a table without losing any that it has.
+
+    Args:
+        columns: The table, as a list of values for each column's name.
+        new: The columns to add after those. A column of the table that has one of these names gets
+            `input_` in front of its name.
+
+    Returns:
+        A new table with all the columns.
+
+    Example:
+        >>> from bolt_datasets import add_columns
+        >>> add_columns({"text": ["Hello"], "score": [5]}, {"score": [0.2]})
+        {'text': ['Hello'], 'input_score': [5], 'score': [0.2]}
+    """
     ours = {name.casefold() for name in new}
     clashing = [name for name in columns if name.casefold() in ours]
     names = distinct_names([*columns, *new, *(f"input_{name}" for name in clashing)])

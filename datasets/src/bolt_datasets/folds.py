@@ -17,9 +17,23 @@ _TEXTS_PER_CLASS = 20
 
 @dataclass(frozen=True, kw_only=True)
 class FoldedDataset(Dataset):
-    """Adds similarity folds: a fold's first class, and the classes whose texts are closest.
+    """A `Dataset` that also has folds of similar classes, for `--sampling similarity`.
 
-    They use `fold_encoder` whatever a method uses, so that all methods get the same folds.
+    Such a fold holds the first class of the same `fold5` fold, and the classes whose texts are
+    closest to it.
+
+    Args:
+        fold_encoder: The encoder that compares the classes. It does not depend on the method's
+            encoder, so that all methods get the same folds.
+
+    Example:
+        >>> from bolt_datasets import FoldedDataset
+        >>> from bolt_core import Rows
+        >>> rows = Rows(["late parcel", "my bill", "lost parcel"], ["late", "bill", "lost"])
+        >>> parts = {"train": rows, "dev": rows, "test": rows, "classes": rows.labels}
+        >>> shop = FoldedDataset(name="shop", fold_encoder="tfidf", **parts)
+        >>> shop.known_classes("similarity", fold=0, kcr=0.6)
+        ['late', 'lost']
     """
 
     fold_encoder: str = "auto"

@@ -18,9 +18,23 @@ _NO_LANGUAGE = "zxx"
 
 
 def detect_language(texts: Sequence[str]) -> str:
-    """An ISO 639-1 code, or "mul" if over a twentieth of the rows are clearly in other languages.
+    """Tell the language of some texts, by which the default encoder is chosen.
 
-    Texts that give no reason to doubt it, such as numbers or single words, count as English.
+    Up to 1,000 texts are sampled, and read without their markup and boilerplate. Texts that show no
+    language, such as numbers or single words, count as English. A name or a short quotation does
+    not make a text foreign.
+
+    Args:
+        texts: The texts.
+
+    Returns:
+        An ISO 639-1 code, or "mul" if more than a twentieth of the texts are clearly in other
+        languages than the main one.
+
+    Example:
+        >>> from bolt_datasets import detect_language
+        >>> detect_language(["Wo ist mein Paket? Ich warte schon seit zwei Wochen darauf."])
+        'de'
     """
     rows = random.Random(0).sample(range(len(texts)), min(len(texts), _SAMPLE_TEXTS))
     chosen = [texts[row] for row in rows]

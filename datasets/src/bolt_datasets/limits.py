@@ -1,4 +1,11 @@
-"""Limits on what is read. They stop a wrong or damaged file, not a large one."""
+"""Limits on what is read. They stop a wrong or damaged file, not a large one.
+
+- A text, or a line of a file, may have 10,000,000 characters.
+- A file that is read in batches may have 50 GB. That holds for CSV, TSV, JSON Lines, Parquet,
+  fastText, plain text and standard input.
+- A file that must be read whole may have 2 GB when unpacked, with a repeated text counted each
+  time. That holds for training data, JSON and YAML documents, and workbooks.
+"""
 
 import csv
 from collections.abc import Callable, Iterable, Iterator

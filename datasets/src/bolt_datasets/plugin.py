@@ -14,7 +14,7 @@ BOLT_HOOK_API = 1
 def register_datasets() -> Iterator[DatasetSpec]:
     yield DatasetSpec(
         name="demo",
-        summary="Model-written support messages, 12 classes. No download.",
+        summary="Model-written support messages in 12 classes. It needs no download.",
         target="bolt_datasets.demo:load",
         language="en",
         licence="MIT",

@@ -1,4 +1,14 @@
-"""A user's labelled file, or folder of train, dev and test files, as a dataset."""
+"""A user's labelled file, or folder of train, dev and test files, as a dataset.
+
+`bolt run -d` and `bolt bench -d` take your own labelled file. Each class is then split into 70%
+train, 10% dev and 20% test. The split depends only on the texts, and copies of a text stay in one
+part. A class of one text stays in train. Rows without a label become unlabelled training texts, and
+rows without a text are counted and left out.
+
+They also take a folder with files called `train`, `dev` and `test`, in any format, or with Hugging
+Face's shards of those splits. `val`, `valid` and `validation` stand for `dev`. A missing dev or
+test part is taken from train.
+"""
 
 import logging
 from collections import defaultdict

@@ -1,4 +1,14 @@
-"""The workers of a Dask scheduler. Data goes to them, and results come back, over its links."""
+"""Runs cells on the workers of a Dask scheduler.
+
+With `--scheduler ADDRESS`, which needs the extra `dask`, cells run on Dask workers. No shared disk
+is needed: datasets, your own files and a `file.py:Class` method or encoder are sent to the workers,
+and the results come back to `--out`. Each worker needs the same BOLT packages, a way to get the
+encoder, and one Dask thread, because it runs one cell at a time.
+
+Workers may join and leave, and a lost worker's cell runs on another. Cells are handed only to
+workers that exist, so use `cluster.scale` and not `cluster.adapt`. Anyone who can reach a Dask
+scheduler can run code on its workers, so turn on TLS on a shared network.
+"""
 
 import logging
 import warnings

@@ -1,7 +1,9 @@
 """A digest of the source that a class or function can reach, to tell when code has changed.
 
-It follows names from one top-level definition to the next, through imports, within BOLT's
-packages and the user's own code. Comments, docstrings and layout do not count.
+Changes to code are found by following names from one top-level definition to the next, through
+imports, within BOLT's packages, plugins and your own files. Comments, docstrings and layout do not
+count. An upgraded library, a new revision on Hugging Face, a data file that a method opens and a
+module that is imported from a string go unnoticed, so use `--redo` after changing those.
 """
 
 import ast

@@ -1,4 +1,24 @@
-"""Reads a grid from a TOML file, a preset and options, and lists its combinations."""
+r"""Reads a grid from a TOML file, a preset and options, and lists its combinations.
+
+A grid lists values for the options of `bolt run`, and each combination of them is one run, called a
+cell. A grid may have 200,000 cells. In a grid file, which is TOML, the keys are the options' names:
+
+    extends = "bolt"  # Start from a preset.
+    split = "dev"
+    fold = "0-2"
+
+    [[grid]]
+    method = "ostc-fast"
+    encoder = ["minilm", "mpnet"]
+    set.false-reject = [0.05, 0.1]
+    set.encoder.precision = "fp32"
+
+- Each `[[grid]]` table is a grid of its own, and overrides the top of the file. The command line
+  overrides both.
+- A setting goes to the methods that have it, and `transductive` goes to the GCD methods.
+- A method that `-m` names runs in the tables that list it, or in every table if none does.
+- Paths are relative to the current folder. Write `\,` for a comma inside a value.
+"""
 
 import re
 import tomllib

@@ -1,4 +1,13 @@
-"""Worker processes on this machine."""
+"""Runs cells in worker processes on this machine.
+
+`--jobs N` starts N worker processes, at most one for each core, and divides the cores among them.
+On a machine with NVIDIA GPUs, each job gets one GPU, so N is lowered to their number.
+`--jobs-per-gpu` lets small models share a GPU, and an empty `CUDA_VISIBLE_DEVICES` keeps every job
+on the CPU. No port is opened.
+
+Cells with the same rows and encoder run on one worker, one after another, so that methods which
+share a trained stage find it in the cache.
+"""
 
 import logging
 import os
@@ -77,10 +86,10 @@ def share_machine(jobs: int, jobs_per_gpu: int) -> list[dict[str, str]]:
         raise BoltError("--jobs and --jobs-per-gpu must be at least 1.")
     cores, gpus = cpu_count(), _gpus() if jobs > 1 else []
     if jobs > cores:
-        logger.warning("Running %d jobs, not %d: one for each core.", cores, jobs)
+        logger.warning("Running %d jobs, not %d, because each job needs a core.", cores, jobs)
         jobs = cores
     if gpus and jobs > (most := len(gpus) * jobs_per_gpu):
-        logger.warning("Running %d jobs, not %d: see --jobs-per-gpu.", most, jobs)
+        logger.warning("Running %d jobs, not %d. To share a GPU, raise --jobs-per-gpu.", most, jobs)
         jobs = most
     asked = os.environ.get("OMP_NUM_THREADS", "")
     threads = min(cores // jobs, int(asked) if asked.isdigit() and int(asked) else cores)

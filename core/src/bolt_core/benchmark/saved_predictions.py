@@ -27,9 +27,25 @@ def read_predictions(
     *,
     dataset: Dataset | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """A row for each scored text of each finished cell in a folder, or of `records` only.
+    """Read each text's prediction from a folder that `bench` wrote.
 
-    The folder holds no texts, so each dataset is loaded again, unless `dataset` gives it.
+    The folder holds no texts, so each dataset is loaded again. A dataset whose rows have changed
+    since the run is refused.
+
+    Args:
+        folder: The folder of results.
+        records: The cells to read, as `bench` returned them. By default, every finished cell is
+            read.
+        dataset: The dataset itself, if it was built in Python and so cannot be loaded by name.
+
+    Yields:
+        A dict for each scored text of each cell, with the columns of `bolt run --predictions`.
+
+    Example:
+        >>> from bolt_core import read_predictions
+        >>> row = next(read_predictions("runs"))
+        >>> list(row)[:5]
+        ['row', 'text', 'label', 'is_known', 'predicted']
     """
     store = Store(folder)
     outputs = {spec.name: spec.gives for spec in installed().methods()}

@@ -1,6 +1,19 @@
 """A folder of results, and its export as one JSON Lines file.
 
-Each file is written whole or not at all, so a kill or a second writer does no harm.
+- `cells/ID.json` holds a cell's result, with the fields of `bolt_core.Result`. It adds the `status`
+  (`done` or `failed`), the libraries' `versions`, the `hardware`, and `peak_mb`, which is the
+  highest use of the host's and the GPU's memory. A failure has `error` and `traceback`.
+- `predictions/ID.safetensors` holds the true classes and the method's answers, in the dataset's
+  order and without texts.
+- `plans/*.jsonl` lists the cells that were asked for, so that a report can show those that never
+  ran. Delete a plan that you have abandoned.
+
+Each file is written whole or not at all, so a kill loses only the cells in progress. Two commands
+may share a folder, although both may then run the same cell at once.
+
+`--export FILE.jsonl` writes the results as one file to commit or share. That file has no
+predictions or tracebacks, and absolute paths in it are cut to their last part. It never replaces a
+file that holds anything but results.
 """
 
 import json
@@ -64,6 +77,18 @@ class _Finished(_Outline, kw_only=True):
 
 
 class Store:
+    """A folder of results that `bench` wrote.
+
+    Args:
+        folder: The folder's path.
+
+    Example:
+        >>> from bolt_core.benchmark.store import Store
+        >>> store = Store("runs")
+        >>> store.outcome(store.records()[0]).n_known
+        6
+    """
+
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
         if self.folder.is_file():
@@ -93,6 +118,7 @@ class Store:
         _write(self.folder / "plans" / f"{name}.jsonl", _json_lines(missing).encode())
 
     def records(self) -> list[Record]:
+        """Return a dict for each cell, whether it is done, has failed or never ran."""
         planned = {
             outline["cell"]: outline
             for file in sorted(self.folder.glob("plans/*.jsonl"))
@@ -103,7 +129,7 @@ class Store:
         return list((planned | found).values())
 
     def outcome(self, record: Record) -> Outcome[Any] | None:
-        """What the record's metrics were computed from, unless that has been deleted."""
+        """Return the `Outcome` behind the metrics of `record`, or None if it has been deleted."""
         try:
             with safe_open(self._predictions(record["cell"]), "numpy") as file:
                 facts = file.metadata()

@@ -1,4 +1,13 @@
-"""Runs what a folder of results still lacks."""
+"""Runs the cells that a folder of results still lacks.
+
+The whole grid is checked, and its datasets are loaded, before any cell runs. A cell that raises an
+error, or whose process dies, is recorded as failed, and the others go on. A metric that raises an
+error loses only its own figure.
+
+To resume, run the same command again. Failed cells are tried again. A finished cell runs again only
+if its rows, known classes, settings, encoder's folder or code have changed. A new or changed metric
+is computed from the saved predictions.
+"""
 
 import logging
 from collections.abc import Callable
@@ -35,11 +44,31 @@ def bench(
     on_record: Callable[[Record], object] = lambda record: None,
     **options: Any,
 ) -> list[Record]:
-    """Score every cell of a grid, as `bolt bench` does, and return a record of each.
+    """Score methods on every combination of some options, as `bolt bench` does.
 
-    `grid` is a TOML file or a preset. `options` are those of `run`, each a value or a list.
-    `scheduler` is a Dask scheduler's address, or a cluster object.
-    A cell that fails has the status "failed"; in a dry run, one still to do has "missing".
+    One combination is called a cell. Cells that `out` already holds are not run again.
+
+    Args:
+        grid: The path of a TOML grid file, or the name of a preset.
+        out: The folder in which to keep the results.
+        jobs: How many cells to run at a time on this machine.
+        jobs_per_gpu: How many jobs may share one GPU.
+        scheduler: A Dask scheduler's address, or a cluster object, whose workers run the cells.
+        dry_run: Whether to check the grid without running any cell.
+        redo: Whether to run finished cells again.
+        on_record: A function that is called with each cell's record as soon as it is known.
+        **options: The options of `run` and `load_dataset`, each as one value or a list of values.
+            They override those of `grid`.
+
+    Returns:
+        A dict for each cell, with the fields of `Result` and a `status`. That is "done" or
+        "failed", or in a dry run "missing" for a cell that has yet to run.
+
+    Example:
+        >>> from bolt_core import bench
+        >>> records = bench(method="ostc-fast", encoder="tfidf", fold=[0, 1], out="runs")
+        >>> [record["status"] for record in records]
+        ['done', 'done']
     """
     if scheduler and jobs != 1:
         raise BoltError("--jobs is for this machine. With --scheduler, start more Dask workers.")

@@ -15,15 +15,15 @@ from bolt_core.registry import installed
 from bolt_core.specs import CommandSpec
 
 _CORE_COMMANDS = [
-    CommandSpec(name="run", summary="Score a method on one split.", target="bolt_core.cli.run:run"),
+    CommandSpec(name="run", summary="Score a method on a dataset.", target="bolt_core.cli.run:run"),
     CommandSpec(
         name="bench",
-        summary="Score methods on a grid of splits. Resumes where it stopped.",
+        summary="Score methods on every combination of some options.",
         target="bolt_core.cli.bench:bench",
     ),
     CommandSpec(
         name="check",
-        summary="Test that a method keeps BOLT's contract.",
+        summary="Test that a method behaves as BOLT expects.",
         target="bolt_core.cli.check:check",
     ),
     CommandSpec(
@@ -37,7 +37,9 @@ _CORE_COMMANDS = [
         target="bolt_core.cli.listing:list_",
     ),
     CommandSpec(
-        name="cache", summary="Show or clear the cache.", target="bolt_core.cli.cache:cache"
+        name="cache",
+        summary="Show or clear the cached downloads and embeddings.",
+        target="bolt_core.cli.cache:cache",
     ),
 ]
 _USER_ERROR, _INTERRUPTED = 2, 130
@@ -63,7 +65,7 @@ def main() -> None:
         place = f": {error.filename}" if error.filename else ""
         _fail(f"{error.strerror or first_line(error)}{place}.")
     except MemoryError:
-        _fail("Out of memory. Try fewer rows or a smaller encoder.")
+        _fail("BOLT ran out of memory. Try fewer rows or a smaller encoder.")
     except (KeyboardInterrupt, SystemExit) as stop:
         if getattr(stop, "code", _INTERRUPTED) != _INTERRUPTED:
             raise
@@ -113,4 +115,8 @@ def _root(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Open-world text classification: known classes, "unknown", and new classes."""
+    """BOLT sorts texts into known classes, says "unknown" when none fits, and finds new classes.
+
+    To classify your own texts, start with `bolt fit`. To compare methods, start with `bolt run`.
+    `bolt COMMAND --help` describes a command's options.
+    """

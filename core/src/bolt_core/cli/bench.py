@@ -21,49 +21,117 @@ _PRESETS = ", ".join(sorted(preset.name for preset in installed().presets()))
 
 
 def bench(
-    grid: Annotated[str | None, Argument(help=f"A TOML file, or a preset: {_PRESETS}.")] = None,
-    out: Annotated[Path, Option("--out", "-o", help="The folder of results.")] = Path("bolt-runs"),
+    grid: Annotated[
+        str | None,
+        Argument(help=f"A TOML file that lists the options, or one of the presets {_PRESETS}."),
+    ] = None,
+    out: Annotated[
+        Path, Option("--out", "-o", help="The folder in which to keep the results.")
+    ] = Path("bolt-runs"),
     dataset: Annotated[
-        list[str] | None, Option("--dataset", "-d", help="Names or files. By default, the sample.")
+        list[str] | None,
+        Option(
+            "--dataset",
+            "-d",
+            help="Datasets' names, or your own labelled files. The default is demo.",
+        ),
     ] = None,
     method: Annotated[
         list[str] | None,
-        Option("--method", "-m", help="Names or file.py:Class. By default, each task's default."),
+        Option(
+            "--method",
+            "-m",
+            help="Methods' names, or file.py:Class. By default, each task's default method runs.",
+        ),
     ] = None,
     encoder: options.EncoderName = None,
-    kcr: Annotated[str | None, Option(help="Shares of classes that are known.")] = None,
-    lar: Annotated[str | None, Option(help="Shares of rows that are labelled.")] = None,
-    fold: Annotated[str | None, Option(help="Folds: 0,1 or 0-4 or all.")] = None,
-    seed: Annotated[str | None, Option(help="Seeds: 0,1 or 0-4.")] = None,
-    sampling: Annotated[str | None, Option(help="Folds: fold5, fold10 or similarity.")] = None,
-    split: Annotated[str | None, Option(help="Score on test, or on dev while tuning.")] = None,
+    kcr: Annotated[
+        str | None,
+        Option(
+            help="The known-class ratios (KCR): what share of the classes a method is taught, "
+            "such as 0.25,0.5. The default is 0.5, or 1 for OSTC on a dataset with out-of-scope "
+            "rows."
+        ),
+    ] = None,
+    lar: Annotated[
+        str | None,
+        Option(
+            help="The labelled ratios (LAR): what share of the known classes' rows keep their "
+            "labels, such as 0.1,1. The default is 1."
+        ),
+    ] = None,
+    fold: Annotated[
+        str | None,
+        Option(
+            help="The folds, each of which is one choice of known classes: 0,1 or 0-4 or all. "
+            "The default is 0."
+        ),
+    ] = None,
+    seed: Annotated[
+        str | None,
+        Option(help="The seeds of the methods' random choices: 0,1 or 0-4. The default is 0."),
+    ] = None,
+    sampling: Annotated[
+        str | None,
+        Option(
+            help="How the known classes are chosen: at random in five folds (fold5, the default) "
+            "or ten (fold10), or so that they are alike (similarity)."
+        ),
+    ] = None,
+    split: Annotated[
+        str | None,
+        Option(
+            help="The rows to score on: test, which is the default, or dev while you choose "
+            "settings."
+        ),
+    ] = None,
     assignments: options.Assignments = None,
     transductive: Annotated[
         bool | None,
-        Option("--transductive/--inductive", help="GCD: re-cluster the test texts, or not."),
+        Option(
+            "--transductive/--inductive",
+            help="Let a GCD method cluster the test texts together, as the BOLT paper does. By "
+            "default, it answers for each text alone.",
+        ),
     ] = None,
     estimate_classes: Annotated[
-        bool | None, Option("--estimate-classes", help="GCD: withhold the number of classes.")
+        bool | None,
+        Option(
+            "--estimate-classes",
+            help="Make a GCD method estimate the number of classes, instead of being told it.",
+        ),
     ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
-    jobs: Annotated[int, Option("--jobs", "-j", help="Cells at a time on this machine.")] = 1,
+    jobs: Annotated[
+        int, Option("--jobs", "-j", help="How many cells to run at a time on this machine.")
+    ] = 1,
     jobs_per_gpu: Annotated[int, Option(help="How many jobs may share a GPU.")] = 1,
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+        str | None,
+        Option(metavar="ADDRESS", help="Run the cells on the workers of this Dask scheduler."),
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the work, and do none.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check the grid and count its cells, but run none.")
+    ] = False,
     redo: Annotated[bool, Option("--redo", help="Run finished cells again.")] = False,
     export: Annotated[
         Path | None,
-        Option(metavar="FILE.jsonl", help="Then write the folder's metrics to one file."),
+        Option(
+            metavar="FILE.jsonl",
+            help="Afterwards, write the folder's results to one file that you can share.",
+        ),
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Score methods on a grid of splits. Options take comma-separated values, and so does --set.
+    """Score methods on every combination of some options.
 
-    Run it again to resume. The exit status is 1 if a cell failed.
+    The options are those of `bolt run`, with commas between several values, and --set takes several
+    values too. All the combinations form a grid, and each one is called a cell. The two tasks are
+    open-set text classification (OSTC) and generalised category discovery (GCD).
+
+    To resume, run the same command again. The exit status is 1 if a cell failed.
     """
     if export and export.suffix != ".jsonl":
         raise BoltError(f"--export writes JSON Lines, so end its name in .jsonl, unlike {export}.")

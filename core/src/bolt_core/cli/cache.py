@@ -12,11 +12,28 @@ from bolt_core.console import print_json_line, print_table
 
 
 def cache(
-    action: Annotated[Literal["show", "clear"], Argument()] = "show",
-    kind: Annotated[str | None, Argument(help="Only this kind, such as embeddings.")] = None,
+    action: Annotated[
+        Literal["show", "clear"], Argument(help="Whether to show the cache or to clear it.")
+    ] = "show",
+    kind: Annotated[
+        str | None, Argument(help="Show or clear only this kind of entry, such as embeddings.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
-    """Show or clear the cache. BOLT_CACHE moves it, and BOLT_CACHE_GB bounds it."""
+    """Show or clear the cached downloads and embeddings.
+
+    BOLT caches datasets, prepared encoders, embeddings, trained stages and the answers of language
+    models. Each is stored under its content and the code that made it, so deleting the cache never
+    changes a score. Several processes may share it. Models from Hugging Face stay in that library's
+    own cache.
+
+    The variable BOLT_CACHE moves the cache to another folder. If that is read-only, whatever it
+    lacks is built in a temporary folder.
+
+    BOLT_CACHE_GB limits its size, by default to 20 GB. The entries that were used longest ago are
+    deleted first, but none that was used in the last hour. One encoder's embeddings may take a
+    quarter of the limit.
+    """
     usage = caching.cache(clear=action == "clear", kind=kind)
     if json:
         for each in usage:

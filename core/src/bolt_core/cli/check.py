@@ -19,7 +19,11 @@ def check(
     assignments: options.Assignments = None,
     json: options.Json = False,
 ) -> None:
-    """Test that a method keeps BOLT's contract. The exit status is 1 if it does not."""
+    """Test that a method behaves as BOLT expects.
+
+    This fits the method a few times, and says how to mend each check that fails. A note names an
+    optional part that the method lacks. The exit status is 1 if a check fails.
+    """
     settings = options.parse_assignments(assignments)
     checks = contract.check(method, encoder=encoder, dataset=dataset, settings=settings)
     for each in checks:

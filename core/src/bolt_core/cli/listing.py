@@ -11,8 +11,12 @@ from bolt_core.console import print_json_line, print_table
 
 
 def list_(
-    kind: Annotated[str | None, Argument(help=f"One of: {', '.join(KINDS)}.")] = None,
-    name: Annotated[str | None, Argument(help="Show this one in full.")] = None,
+    kind: Annotated[
+        str | None, Argument(help=f"List only one of these kinds: {', '.join(KINDS)}.")
+    ] = None,
+    name: Annotated[
+        str | None, Argument(help="Show only the one with this name, with its settings.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Show the installed methods, datasets, encoders and metrics."""

@@ -14,9 +14,16 @@ from bolt_core.console import print_json_line
 def new_plugin(
     name: Annotated[str, Argument(help="The method's name, such as my-method.")],
     out: Annotated[
-        Path | None, Option("--out", "-o", help="A new folder. By default, bolt-NAME.")
+        Path | None,
+        Option("--out", "-o", help="The new folder to write. The default is bolt-NAME."),
     ] = None,
-    task: Annotated[str, Option(help="ostc or gcd.")] = "ostc",
+    task: Annotated[
+        str,
+        Option(
+            help="The method's task: ostc to classify texts and reject unknown ones, or gcd to "
+            "discover new classes."
+        ),
+    ] = "ostc",
     json: options.Json = False,
 ) -> None:
     """Write a plugin package with a small working method and its tests."""

@@ -7,14 +7,17 @@ from typer import Option
 
 from bolt_core.errors import BoltError
 
-Json = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
-Seed = Annotated[int, Option(help="Seed of every random choice.")]
+Json = Annotated[
+    bool, Option("--json", help="Print only JSON, one object a line, on standard output.")
+]
+Seed = Annotated[int, Option(help="The seed of every random choice.")]
 DatasetName = Annotated[
     str | None,
     Option(
         "--dataset",
         "-d",
-        help="A name, a labelled file, or a folder of splits. By default, the built-in sample.",
+        help="A dataset's name, a labelled file, or a folder with train, dev and test files. The "
+        "default is demo, a small built-in dataset.",
     ),
 ]
 EncoderName = Annotated[
@@ -22,7 +25,8 @@ EncoderName = Annotated[
     Option(
         "--encoder",
         "-e",
-        help="An alias, a Hugging Face model or a folder. By default, the method chooses.",
+        help="The model that turns texts into vectors: a name from `bolt list encoders`, a "
+        "Hugging Face model or a folder. By default, the method chooses.",
     ),
 ]
 Assignments = Annotated[
@@ -30,19 +34,37 @@ Assignments = Annotated[
     Option(
         "--set",
         metavar="KEY=VALUE",
-        help="A setting of the method, or encoder.KEY for its encoder. Repeatable.",
+        help="Change a setting of the method, or with encoder.KEY, of its encoder. `bolt list "
+        "methods NAME` shows the settings. You can repeat this option.",
     ),
 ]
 Predictions = Annotated[
     Path | None,
-    Option(metavar="FILE.csv", help="Write each scored text with its label and its prediction."),
+    Option(
+        metavar="FILE.csv",
+        help="Write each scored text to this file, with its label and its prediction.",
+    ),
 ]
 TextColumn = Annotated[
     list[str] | None,
-    Option(help="The column of your file that holds the text. Repeat it to join several."),
+    Option(
+        help="The column that holds the text. Repeat this option to join several. By default, it "
+        "is found by a name such as text or message."
+    ),
 ]
-LabelColumn = Annotated[str | None, Option(help="The column of your file that holds the label.")]
-UnknownLabel = Annotated[str | None, Option(help='The label that means "none of these".')]
+LabelColumn = Annotated[
+    str | None,
+    Option(
+        help="The column that holds the label. By default, it is found by a name such as label "
+        "or category."
+    ),
+]
+UnknownLabel = Annotated[
+    str | None,
+    Option(
+        help='The label that marks a text of none of your classes. The default is "none of these".'
+    ),
+]
 
 
 def parse_assignments(assignments: list[str] | None, option: str = "--set") -> dict[str, object]:

@@ -1,4 +1,9 @@
-"""`demo`: model-written messages to an online shop's support desk, one file a class."""
+"""Loads `demo`, the built-in dataset, which has one file for each class.
+
+`demo` holds 600 model-written messages to an online shop's support desk. Each of its 12 classes has
+28 train, 6 dev and 16 test rows, and some classes are close neighbours, such as returns and
+refunds. Use it to try things, and not to rank methods.
+"""
 
 from importlib.resources import files
 

@@ -1,4 +1,26 @@
-"""The BOLT paper's twelve datasets, with its authors' folds and label flags."""
+"""The BOLT paper's twelve datasets, with its authors' folds and label flags.
+
+Chuan Qin, Xi Chen, Jinpeng Li and Hengshu Zhu prepared these datasets for *BOLT: Benchmarking
+Open-World Learning for Text Classification*. They are downloaded from the authors' repository,
+`CNIC-DSL/BOLT`.
+
+At the known-class ratios 0.25, 0.5 and 0.75, and the labelled ratios 0.1, 0.5 and 1, the authors'
+own files choose the known classes and the labelled rows. Their `similarity` folds hold classes with
+similar names. Their choices of labelled rows are not nested, so a row that is labelled at 0.1 may
+be unlabelled at 0.5. Other ratios follow the same rules as any dataset.
+
+- `20ng-paper` is as published. Each text starts with its label, and 388 test texts are also in
+  train, so use it only to compare with the paper.
+- `20ng` drops the label and the document id from the start of each text. It then drops from train
+  every text that is in dev or test, and from dev every text that is in test. The posts hold real
+  names and email addresses.
+- `trec` has its real label names, which are reconstructed from TREC's two label lists, because 44
+  of the 47 published names are wrong. `other` and `desc` each span several coarse types, so they
+  have no prefix.
+- `x-topic` is as published. Thirty of its labels are Spanish, Japanese or Greek names of its 19
+  topics, so an "unknown" class can be a known one in another language. Eight English names appear
+  to be wrong.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

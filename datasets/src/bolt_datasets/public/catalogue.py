@@ -22,59 +22,71 @@ class Entry:
 
 BOLT_DATASETS = {
     "20ng": Entry(
-        "20NG", "Usenet posts, 20 groups, without leaked labels and twins.", "Lang (1995)"
+        "20NG",
+        "Usenet posts from 20 groups, without the labels that leaked into them.",
+        "Lang (1995)",
     ),
     "20ng-paper": Entry(
-        "20NG", "Usenet posts as published: each starts with its label.", "Lang (1995)"
+        "20NG", "The same posts as published, where each starts with its label.", "Lang (1995)"
     ),
     "thucnews": Entry(
-        "thucnews", "News articles, 14 topics.", "Sun, Li, Guo et al. (2016)", language="zh"
+        "thucnews", "News articles on 14 topics.", "Sun, Li, Guo et al. (2016)", language="zh"
     ),
-    "yahoo": Entry("Yahoo", "Questions and answers, 10 topics.", "Zhang, Zhao and LeCun (2015)"),
+    "yahoo": Entry("Yahoo", "Questions and answers on 10 topics.", "Zhang, Zhao and LeCun (2015)"),
     "x-topic": Entry(
         "X-Topic",
-        "Posts in four languages, 49 labels.",
+        "Posts in four languages, with 49 labels.",
         "Antypas, Ushio, Barbieri and Camacho-Collados (2024)",
         language="mul",
     ),
     "banking": Entry(
-        "banking", "Banking requests, 77 intents.", "Casanueva et al. (2020)", "CC BY 4.0"
+        "banking", "Requests to a bank, with 77 intents.", "Casanueva et al. (2020)", "CC BY 4.0"
     ),
     "clinc": Entry(
-        "clinc", "Requests to an assistant, 150 intents.", "Larson et al. (2019)", "CC BY 3.0"
+        "clinc", "Requests to an assistant, with 150 intents.", "Larson et al. (2019)", "CC BY 3.0"
     ),
-    "stackoverflow": Entry("stackoverflow", "Question titles, 20 tags.", "Xu et al. (2015)"),
+    "stackoverflow": Entry(
+        "stackoverflow", "Titles of programming questions, with 20 tags.", "Xu et al. (2015)"
+    ),
     "hwu": Entry(
         "hwu",
-        "Requests to a home assistant, 64 intents.",
+        "Requests to a home assistant, with 64 intents.",
         "Liu, Eshghi, Swietojanski and Rieser (2019)",
         "CC BY 4.0",
     ),
-    "trec": Entry("TREC", "Questions, 47 answer types.", "Li and Roth (2002); Hovy et al. (2001)"),
+    "trec": Entry(
+        "TREC", "Questions, with 47 types of answer.", "Li and Roth (2002); Hovy et al. (2001)"
+    ),
     "ecdt": Entry(
         "ecdt",
-        "Requests to an assistant, 31 intents.",
+        "Requests to an assistant, with 31 intents.",
         "Zhang, Chen, Che, Hu and Liu (2017)",
         language="zh",
     ),
-    "mcid": Entry("mcid", "Questions about COVID-19, 16 intents.", "Arora et al. (2020)"),
+    "mcid": Entry("mcid", "Questions about COVID-19, with 16 intents.", "Arora et al. (2020)"),
     "dbpedia": Entry(
         "DBPedia",
-        "Wikipedia abstracts, 219 classes.",
+        "Wikipedia abstracts in 219 classes.",
         "The DBpedia project (Lehmann et al.) and Wikipedia's authors",
     ),
 }
 
 BED_DATASETS = {
     "clinc150": Entry(
-        "clinc150", "150 intents, with out-of-scope requests.", "Larson et al. (2019)", "CC BY 3.0"
+        "clinc150",
+        "Requests with 150 intents, and others that are out of scope.",
+        "Larson et al. (2019)",
+        "CC BY 3.0",
     ),
     "rostd": Entry(
         "rostd",
-        "3 intents, with out-of-scope requests.",
+        "Requests with 3 intents, and others that are out of scope.",
         "Gangal, Arora, Einolghozati and Gupta (2020); Schuster et al. (2019)",
     ),
     "snips": Entry(
-        "snips", "6 intents, with a seventh as out of scope.", "Coucke et al. (2018)", "CC0 1.0"
+        "snips",
+        "Requests with 6 intents, and a seventh that counts as out of scope.",
+        "Coucke et al. (2018)",
+        "CC0 1.0",
     ),
 }

@@ -1,4 +1,13 @@
-"""Gets a public file from its pinned commit or a mirror, and checks it."""
+"""Gets a public file from its pinned commit or a mirror, and checks it.
+
+Files are fetched from pinned commits when they are first needed, and are checked against their
+SHA-256 each time they are read. They are kept in BOLT's cache, and `bolt cache clear datasets`
+deletes them.
+
+Without access to GitHub, set `BOLT_DATA_MIRROR` to a folder or a URL that is laid out as
+`OWNER/REPO/COMMIT/PATH`. A folder is read in place. The file `bolt_datasets/public/checksums.txt`
+lists every file.
+"""
 
 import csv
 import io

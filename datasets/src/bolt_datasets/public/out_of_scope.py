@@ -1,4 +1,17 @@
-"""The BED study's three datasets, which come with rows that belong to no class."""
+"""The BED study's three datasets, which come with rows that belong to no class.
+
+Louis Owen, Biddwan Ahmed and Abhay Kumar used `clinc150`, `rostd` and `snips` in *BED:
+Bi-Encoder-Based Detectors for Out-of-Distribution Detection*. They are downloaded from
+`yellowmessenger/ood-detection`. Each has rows that belong to no class, which are called out of
+scope, so an OSTC run keeps every class known by default. A method sees the out-of-scope training
+rows only with `unknown-train` or `unlabelled` access.
+
+- `clinc150` and `clinc` split the same texts differently, so do not train on one and test on the
+  other.
+- `rostd` has no out-of-scope training rows, because BED's optional ones are the very rows of its
+  dev and test files. 2,283 of its test texts are also in train.
+- `snips` is BED's split `75_0`, in which `SearchCreativeWork` is out of scope.
+"""
 
 import json
 from collections.abc import Callable

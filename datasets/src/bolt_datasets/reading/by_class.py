@@ -1,4 +1,11 @@
-"""Texts listed under the names of their classes: {"billing": ["...", "..."], "refund": [...]}."""
+"""Texts listed under the names of their classes: {"billing": ["...", "..."], "refund": [...]}.
+
+JSON, YAML or a Python dict may also list texts under their classes, as in
+`{"refund": ["I want my money back"], "card": ["It was declined"]}`. An object of columns has the
+same shape. It is read as columns if it has a key such as `text`, among at most eight keys or beside
+a label column. It is also read as columns if its lists are of one length, and one of them is named
+like a label column or repeats its values as labels do.
+"""
 
 import logging
 from collections.abc import Mapping

@@ -1,4 +1,17 @@
-"""CSV and TSV, whatever their separator."""
+"""CSV and TSV, whatever their separator.
+
+- A title above the header, in the first 30 rows, is skipped with a note. If the first row could be
+  the header itself, an error lists its cells, and `--text-column` settles it.
+- A `sep=;` line and wholly empty rows are skipped. In a table of one column, a space or `""` is a
+  row with an empty text.
+- A row with too few cells gets empty ones, with a warning. A row with too many, or an unclosed
+  quote, is an error that names the row.
+- A last row that starts with "Total" is read as data, with a warning.
+- In a TSV file that has a whole row on each line, stray double quotes are part of the text. Other
+  TSV files follow CSV's quoting.
+- A quoted text of several lines is an error in a `.tsv` or `.txt` table of one column, because two
+  stray quotes look the same. In a `.csv` file it is one text.
+"""
 
 import csv
 import logging

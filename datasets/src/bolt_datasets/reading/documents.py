@@ -1,4 +1,10 @@
-"""Finds the rows in a JSON or YAML document."""
+"""Finds the rows in a JSON or YAML document.
+
+A JSON file may hold an object or a string on each line, an array of those, or an object of columns.
+Every layout of pandas' `to_json()` that names the columns is read. In an object such as
+`{"message": "ok", "data": [...]}`, the rows are the one array that has a text field, or that is
+called `data`, `items`, `records`, `results` or `rows`.
+"""
 
 import logging
 from collections.abc import Iterator

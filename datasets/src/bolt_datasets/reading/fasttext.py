@@ -1,4 +1,8 @@
-"""fastText's training files: a text on each line, with its label as a word like __label__spam."""
+"""fastText's training files: a text on each line, with its label as a word like __label__spam.
+
+A **fastText** file has lines such as `__label__refund where is my money`. They are read as `text`,
+and as `label` without its prefix.
+"""
 
 import re
 from collections.abc import Iterator

@@ -21,7 +21,23 @@ logger = logging.getLogger("bolt")
 
 
 def find_parts(folder: Path) -> dict[str, Path]:
-    """The folder's train, dev and test tables. A folder of Rasa's files is one table: no parts."""
+    """Find the train, dev and test tables in a folder.
+
+    Args:
+        folder: A folder with files named like `train.csv`, or with Hugging Face's shards. It is an
+            error if it has no train table.
+
+    Returns:
+        The path of each part that is there. A folder of Rasa's files is one table, and has no
+        parts.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from bolt_datasets import find_parts
+        >>> _ = Path("labelled.csv").rename("train.csv")
+        >>> list(find_parts(Path(".")))
+        ['train', 'test']
+    """
     parts = _parts(folder)
     if "train" not in parts and (parts or not _rasa_files(folder)):
         raise BoltError(
@@ -32,7 +48,21 @@ def find_parts(folder: Path) -> dict[str, Path]:
 
 
 def member_files(path: Path) -> list[Path]:
-    """The files of a table that is a folder, or a split such as FOLDER/train. A file has none."""
+    """List the files of a table that is stored in several.
+
+    Args:
+        path: A Rasa folder, or a Hugging Face split such as `FOLDER/train`.
+
+    Returns:
+        The files, in order. The list is empty if `path` is itself a file.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from bolt_datasets import member_files
+        >>> _ = Path("labelled.csv").rename("train-00000-of-00001.csv")
+        >>> [file.name for file in member_files(Path("train"))]
+        ['train-00000-of-00001.csv']
+    """
     if not path.exists():
         shards = splits_in(path.parent).get(path.name)
         return check_whole(shards) if shards else []

@@ -1,4 +1,17 @@
-"""Chooses the reader for a file, and imports no other."""
+"""Chooses the reader for a file, and imports no other.
+
+- CSV and TSV files end in `.csv`, `.tsv` or `.tab`. Commas, semicolons, tabs or `|` may separate
+  their cells.
+- JSON files end in `.json`, `.jsonl` or `.ndjson`, and YAML files in `.yml` or `.yaml`.
+- Parquet files end in `.parquet` or `.pq`, and need the extra `parquet`, which `workflow` includes.
+  Times that are finer than a microsecond are kept as text.
+- Workbooks end in `.xlsx`, `.xlsm`, `.xlsb`, `.xls` or `.ods`.
+- Standard input (`-`), `.txt` and other suffixes are recognised by their content. They are a table
+  if they start with a header, and otherwise have a text on each line.
+
+A file without rows is an error. Row numbers in messages are those that a spreadsheet shows, or line
+numbers for JSON Lines, fastText and plain text.
+"""
 
 import re
 from itertools import islice

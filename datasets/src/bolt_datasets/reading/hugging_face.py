@@ -1,4 +1,10 @@
-"""What Hugging Face's `datasets` adds to its files: class names, and splits in several shards."""
+"""What Hugging Face's `datasets` adds to its files: class names, and splits in several shards.
+
+For a **Hugging Face** dataset on disk, give a Parquet file, or a split such as `banking77/train`.
+`bolt run -d` and `bolt audit` also take the whole folder. Class numbers become the names that the
+file records, and -1 is no label. A split is all of its shards, such as
+`data/train-00000-of-00002.parquet`, and a missing shard is an error.
+"""
 
 import json
 import re

@@ -1,4 +1,10 @@
-"""The intent examples in Rasa's training data."""
+"""The intent examples in Rasa's training data.
+
+For **Rasa**, give `nlu.yml`, the older JSON file, a project, or its `data` folder. Each example is
+read without its entity markup, and with its `intent` and any `metadata`. A retrieval intent such as
+`faq/hours` is a class of its own. Synonyms, regular expressions, lookup tables, stories and rules
+are skipped.
+"""
 
 import logging
 import re

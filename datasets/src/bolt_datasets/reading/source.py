@@ -1,4 +1,13 @@
-"""A file or standard input, as bytes and as lines."""
+"""A file or standard input, as bytes and as lines.
+
+A file may be compressed with gzip, bzip2 or xz, as in `tickets.csv.gz`. Such a file, or a pipe, is
+first copied whole to a temporary file.
+
+UTF-8 and UTF-16 are read, with or without a byte-order mark, and with any line ends. A legacy
+encoding such as Windows-1252 or GBK is guessed, and a note names the guess. With only a few
+accented letters the guess can be wrong, so UTF-8 is safest. Stray bytes of another encoding cause
+an error that names the line.
+"""
 
 import codecs
 import logging

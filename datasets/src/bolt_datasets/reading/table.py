@@ -23,7 +23,8 @@ from bolt_datasets.reading.grid import Grid, Row, joined
 from bolt_datasets.reading.records import object_grid
 from bolt_datasets.reading.source import Source
 
-#: A path, "-" for standard input, a list of texts or of dicts, a dict of lists, or a data frame.
+#: This type is any table: a path, "-" for standard input, a list of texts or of dicts, a dict of
+#: lists, or a data frame.
 TableSource = str | PathLike[str] | Iterable[Any] | Mapping[str, Any]
 
 _SAMPLE_ROWS = 20
@@ -34,11 +35,21 @@ logger = logging.getLogger("bolt")
 
 @dataclass(frozen=True)
 class Batch:
-    """`columns` holds every input value as typed. `texts` and `labels` are trimmed, in NFC.
+    """Some rows of a `Table`.
 
-    Texts have plain quotes and dashes. An empty text is "" and a missing label None.
-    `row_numbers` are those of a spreadsheet for CSV and workbooks, line numbers for JSON Lines
-    and plain text, and from 1 otherwise.
+    Attributes:
+        columns: Every value of the input as it was typed, by column.
+        texts: Each row's text, trimmed, in NFC form, and with plain quotes and dashes. A row
+            without one has "".
+        labels: Each row's label, or None.
+        row_numbers: The numbers that a spreadsheet shows for CSV and workbooks, or the line numbers
+            for JSON Lines and plain text. Other rows are counted from 1.
+
+    Example:
+        >>> from bolt_datasets import open_table
+        >>> batch = open_table([{"text": " Hello ", "label": 7.0}], labels="required").read()
+        >>> batch.texts, batch.labels
+        (['Hello'], ['7'])
     """
 
     columns: Columns
@@ -54,8 +65,18 @@ class Batch:
 class Table:
     """A user's rows, as `open_table` found them. They can be read any number of times.
 
-    A row's text is the filled cells of `text_columns`, in that order, joined by line breaks.
-    `files` are those that hold the rows, which are several if `path` is a folder or a split.
+    Attributes:
+        name: What messages call it.
+        path: Its path, or None for standard input and Python objects.
+        files: The files that hold the rows. There are several if `path` is a folder or a split.
+        columns: The names of all its columns.
+        text_columns: The columns whose filled cells, joined by line breaks, make a row's text.
+        label_column: The column of labels, or None.
+
+    Example:
+        >>> from bolt_datasets import open_table
+        >>> [len(batch) for batch in open_table("test.csv").batches(100)]
+        [100, 92]
     """
 
     name: str
@@ -68,12 +89,13 @@ class Table:
     _bytes: int
 
     def batches(self, size: int = 4096) -> Iterator[Batch]:
+        """Yield the rows as `Batch` objects of at most `size` rows each."""
         rows = self._rows()
         while some := list(islice(rows, size)):
             yield self._batch(some)
 
     def read(self, *, quiet: bool = False) -> Batch:
-        """All rows. Unless `quiet`, warn of labels that look like slips of the hand."""
+        """Return all rows as one `Batch`. Unless `quiet`, warn of labels that look like typos."""
         limits.check_loaded_size(self.name, self._bytes)
         rows = limits.within_loaded_size(self.name, self._rows(), lambda row: row[1])
         batch = self._batch(list(rows))
@@ -88,7 +110,7 @@ class Table:
         return batch
 
     def checksum(self) -> str | None:
-        """The SHA-256 of its file, or of its files' checksums joined. None if it is in no file."""
+        """Return the SHA-256 of its file, or of its files' checksums joined, or None without one."""
         sums = [checksum(file) for file in self.files if file.is_file()]
         return sha256("".join(sums).encode()).hexdigest() if sums[1:] else next(iter(sums), None)
 
@@ -149,10 +171,25 @@ def open_table(
     titles: bool = True,
     class_list: bool = False,
 ) -> Table:
-    """Find the text and label columns. A source without rows is an error.
+    """Open a table, and find its text and label columns.
 
-    Without `text_column`, a `title` or `subject` column is read before the text, unless `titles`
-    is false. With `class_list`, a single column of class names is read as labels without texts.
+    Args:
+        source: A path, "-" for standard input, a list of texts or of dicts, a dict of lists, or a
+            data frame. It must have at least one row.
+        text_column, label_column: These are as :mod:`bolt_workflow` describes them.
+        labels: Whether a label column is "required", "optional" or "ignored".
+        titles: Whether a `title` or `subject` column is read before the text, if `text_column` is
+            not given.
+        class_list: Whether a single column of class names is read as labels without texts.
+
+    Returns:
+        The `Table`, whose rows have not been read yet.
+
+    Example:
+        >>> from bolt_datasets import open_table
+        >>> table = open_table("labelled.csv", labels="optional")
+        >>> table.text_columns, table.label_column
+        (['text'], 'label')
     """
     named = [text_column] if isinstance(text_column, str) else list(text_column or ())
     roles = [Role("text", each) for each in named] or [Role("text")]

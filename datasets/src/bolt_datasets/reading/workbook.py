@@ -1,4 +1,10 @@
-"""Excel and OpenDocument workbooks: choosing the sheet, and its rows as a table."""
+"""Excel and OpenDocument workbooks: choosing the sheet, and its rows as a table.
+
+A workbook with several visible sheets of rows is read only if exactly one of them has the column
+that `--text-column` names, or a column called `text`, `sentence`, `utterance` or `message`.
+Otherwise the error lists the sheets. A number keeps the leading zeros that its format shows, as in
+the postcode `00501`. An `.xlsb` file with such a format is refused, so save it as `.xlsx`.
+"""
 
 import logging
 from collections.abc import Iterator

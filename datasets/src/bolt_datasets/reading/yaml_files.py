@@ -1,4 +1,9 @@
-"""YAML documents, in which every value but null stays the text that was typed."""
+"""YAML documents, in which every value but null stays the text that was typed.
+
+A YAML file may have the same layouts as a JSON document. Values such as `no`, `007` and `1:30` stay
+text, tags run no code, and a repeated key is an error. It may be nested 50 levels deep, and its
+aliases may expand it to ten times its size or to 1 MB, whichever is more.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,13 @@
-"""Writes a table a batch at a time, all or nothing."""
+"""Writes a table a batch at a time, all or nothing.
+
+The suffix of an output chooses its format: `.csv`, `.tsv`, `.jsonl`, `.parquet` or `.xlsx`. The
+name `-` means CSV on standard output. An output keeps the input's rows, order and columns. An input
+column that is named like one of BOLT's gets a prefix, so that `score` becomes `input_score`.
+
+CSV and TSV files are in UTF-8. One with any text outside ASCII starts with a byte-order mark, which
+Excel needs, so open it as `utf-8-sig` in Python. An `.xlsx` file has Excel's limits of 1,048,576
+rows and 32,767 characters in a cell.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -27,12 +36,23 @@ _FORMATS = {
 
 
 class TableWriter:
+    """An open output table, which `table_writer` makes.
+
+    Args:
+        append: The function that writes rows in the file's format.
+
+    Example:
+        >>> from bolt_datasets import TableWriter
+        >>> TableWriter(print).write({"text": ["Hello"]})
+        {'text': ['Hello']}
+    """
+
     def __init__(self, append: Append) -> None:
         self._append = append
         self._names: list[str] | None = None
 
     def write(self, columns: Mapping[str, Sequence[Any]]) -> None:
-        """Add rows. Every call must give the same columns."""
+        """Add the rows in `columns`, a list of values for each name. Names must stay the same."""
         self._names = self._names or list(columns)
         if set(columns) != set(self._names) or len(set(map(len, columns.values()))) > 1:
             raise ValueError(f"Expected the columns {self._names}, all of one length.")
@@ -43,11 +63,23 @@ class TableWriter:
 def table_writer(
     path: str | PathLike[str], *, inputs: Inputs = (), quiet: bool = False
 ) -> Iterator[TableWriter]:
-    """Write the format that `path`'s suffix names; "-" is CSV on standard output.
+    """Write a table, a batch of rows at a time. The file appears only if the block ends well.
 
-    The file appears only if the block ends well. It may not be one of `inputs`, where None
-    stands for whatever standard input reads. Unless `quiet`, a note counts the cells of a CSV or
-    TSV file that were kept from running as formulas.
+    Args:
+        path: The file, whose suffix chooses the format, or "-" for CSV on standard output.
+        inputs: Paths that the output must not replace. None stands for standard input's file.
+        quiet: Whether to leave out the note that counts the cells which were kept from running as
+            spreadsheet formulas.
+
+    Yields:
+        A `TableWriter`.
+
+    Example:
+        >>> from bolt_datasets import add_columns, open_table, table_writer
+        >>> table = open_table("inbox.csv")
+        >>> with table_writer("lengths.jsonl", inputs=[table.path]) as writer:
+        ...     for batch in table.batches():
+        ...         writer.write(add_columns(batch.columns, {"length": [*map(len, batch.texts)]}))
     """
     if fspath(path) == "-":
         rows = standard_output()
