@@ -133,7 +133,7 @@ def test_templates_promise_no_rate_and_accept_another_word_order(has_traffic, ca
     classifier = fit(*zip(*rows, strict=True), unlabeled=traffic if has_traffic else None)
     assert classifier.expectations["false_reject"] is None
     assert classifier.expectations["trade_off"] == []
-    assert caplog.text.count("The examples are templates") == 1
+    assert caplog.text.count("no rejection rate can be promised") == 1
     answers = classifier.columns(["turn the light off", "who won the cup"])
     assert answers["prediction"] == ["off", None]
 

@@ -139,7 +139,8 @@ class OstcMethod(Method[S, OpenSetPrediction]):
         ...     def predict(self, texts):
         ...         cosines = self.encoder.encode(texts) @ self.rows_.T
         ...         score = 1 - cosines.max(axis=1)
-        ...         return OpenSetPrediction(self.labels_[cosines.argmax(axis=1)], score > 0.7, score)
+        ...         nearest = self.labels_[cosines.argmax(axis=1)]
+        ...         return OpenSetPrediction(nearest, score > 0.7, score)
         >>> spec = MethodSpec(name="nearest", summary="", task="ostc", target=NearestRow)
         >>> run("demo", spec, encoder="tfidf").metrics["auroc"] > 50
         True

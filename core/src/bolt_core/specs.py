@@ -118,7 +118,7 @@ class MethodSpec(Spec):
 
     Example:
         >>> from bolt_core import MethodSpec
-        >>> spec = MethodSpec(name="mine", summary="My method.", task="ostc", target="my_plugin:Mine")
+        >>> spec = MethodSpec(name="mine", summary="Mine.", task="ostc", target="my_plugin:Mine")
     """
 
     task: Task

@@ -110,7 +110,7 @@ class Table:
         return batch
 
     def checksum(self) -> str | None:
-        """Return the SHA-256 of its file, or of its files' checksums joined, or None without one."""
+        """Return the SHA-256 of its file, or of its files' checksums joined, or else None."""
         sums = [checksum(file) for file in self.files if file.is_file()]
         return sha256("".join(sums).encode()).hexdigest() if sums[1:] else next(iter(sums), None)
 

@@ -14,32 +14,86 @@ from bolt_report.reporting import FORMATS, TABLES
 
 def report(
     sources: Annotated[
-        list[Path], Argument(help="Folders that `bolt bench` wrote, or JSON Lines files.")
+        list[Path],
+        Argument(
+            help="Folders that `bolt bench` wrote, or files from `bolt bench --export` or `bolt "
+            "run --json`."
+        ),
     ],
     out: Annotated[
-        Path | None, Option("--out", "-o", help=f"Write a file: {', '.join(FORMATS)}.")
+        Path | None,
+        Option(
+            "--out",
+            "-o",
+            help="Write the report to a file, whose suffix chooses the format: "
+            f"{', '.join(FORMATS)}.",
+        ),
     ] = None,
     format: Annotated[
-        str | None, Option(help=f"One of: {', '.join(FORMATS.values())}. By default, the terminal.")
+        str | None,
+        Option(
+            help=f"Use one of these formats: {', '.join(FORMATS.values())}. By default, the "
+            "tables are laid out for the terminal."
+        ),
     ] = None,
-    table: Annotated[str, Option(help=f"Only these of: {', '.join(TABLES)}.")] = "",
-    metric: Annotated[str, Option(help="The metrics to show. The first ranks.")] = "",
-    columns: Annotated[str, Option(help="Only the columns with these headings.")] = "",
+    table: Annotated[
+        str, Option(help=f"Show only some of these tables: {', '.join(TABLES)}.")
+    ] = "",
+    metric: Annotated[
+        str, Option(help="The metrics to show. The methods are ranked by the first.")
+    ] = "",
+    columns: Annotated[str, Option(help="Show only the columns with these headings.")] = "",
     name: Annotated[
         list[str] | None,
-        Option(metavar="NAME=SHOWN", help="What LaTeX prints for a name. Repeatable."),
+        Option(
+            metavar="NAME=SHOWN",
+            help="How LaTeX spells a method, dataset or metric. You can repeat this option.",
+        ),
     ] = None,
     baseline: Annotated[
-        str | None, Option(help="The method to compare with the rest. By default, your best.")
+        str | None,
+        Option(help="The method to compare with the others. The default is your best one."),
     ] = None,
-    published: Annotated[bool, Option(help="Show the papers' figures.")] = True,
-    task: Annotated[str, Option(help="Only ostc, or only gcd.")] = "",
-    dataset: Annotated[str, Option("--dataset", "-d", help="Only these datasets.")] = "",
-    method: Annotated[str, Option("--method", "-m", help="Only runs of these methods.")] = "",
-    encoder: Annotated[str, Option("--encoder", "-e", help="Only runs with these encoders.")] = "",
-    kcr: Annotated[str, Option(help="Only these known-class ratios.")] = "",
-    lar: Annotated[str, Option(help="Only these labelled ratios.")] = "",
-    fold: Annotated[str, Option(help="Only these folds.")] = "",
+    published: Annotated[
+        bool, Option(help="Whether to show the figures that the papers published.")
+    ] = True,
+    task: Annotated[
+        str,
+        Option(
+            help="Show only open-set text classification (ostc) or only generalised category "
+            "discovery (gcd)."
+        ),
+    ] = "",
+    dataset: Annotated[
+        str, Option("--dataset", "-d", help="Show only runs on these datasets.")
+    ] = "",
+    method: Annotated[
+        str,
+        Option(
+            "--method",
+            "-m",
+            help="Show only runs of these methods. A name may have wildcards, as in 'llm-*'.",
+        ),
+    ] = "",
+    encoder: Annotated[
+        str, Option("--encoder", "-e", help="Show only runs with these encoders.")
+    ] = "",
+    kcr: Annotated[
+        str,
+        Option(
+            help="Show only these known-class ratios (KCR), the shares of the classes that were "
+            "known."
+        ),
+    ] = "",
+    lar: Annotated[
+        str,
+        Option(
+            help="Show only these labelled ratios (LAR), the shares of the rows that were labelled."
+        ),
+    ] = "",
+    fold: Annotated[
+        str, Option(help="Show only these folds, each of which is one choice of known classes.")
+    ] = "",
     predictions: options.Predictions = None,
     json: options.Json = False,
 ) -> None:

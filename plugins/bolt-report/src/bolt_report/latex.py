@@ -1,4 +1,10 @@
-"""Tables as LaTeX for a paper, and the BibTeX entries that they cite."""
+r"""Tables as LaTeX for a paper, and the BibTeX entries that they cite.
+
+The LaTeX tables need the packages `booktabs` and `adjustbox`. Each has a label that is made from
+its title, such as `tab:ostc-leaderboard-by-f1`. Published methods, datasets and metrics are spelled
+as papers spell them, and `--name` sets the spelling of any name. A method with a citation gets a
+`\cite`, whose entry is in the `.bib` output.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -43,6 +43,21 @@ _USUAL_TABLES = [name for name in TABLES if name != "datasets-kcr"]
 
 @dataclass(frozen=True)
 class Report:
+    """The leaderboards that `report` made, ready to be written in several formats.
+
+    Attributes:
+        records: The results that it covers.
+        boards: Those results, grouped by task, split and sampling.
+        table_names, baseline, columns, names: The options that it was made with.
+        files_read, folders: Its sources, which `save` refuses to replace.
+
+    Example:
+        >>> from bolt_report import report
+        >>> print(report("runs", tables=["leaderboard"]).render("markdown"))
+        ### OSTC: Leaderboard, by f1
+        ...
+    """
+
     records: Sequence[Record]
     boards: Sequence[Board]
     table_names: Sequence[str]
@@ -66,12 +81,15 @@ class Report:
                 yield replace(table, title=f"{board.title}: {table.title}")
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """What the CSV holds: a mean for each method, setting and metric."""
+        """Yield the rows of the CSV format, one for each method, dataset, KCR, LAR and metric.
+
+        Each has the `mean`, its `margin`, and the numbers of `runs` and of runs that are `lacking`.
+        """
         for board in self.boards:
             yield from text_formats.score_rows(board)
 
     def save_predictions(self, file: str | PathLike[str]) -> None:
-        """Write a CSV row for each scored text of each finished cell."""
+        """Write a CSV `file` with a row for each scored text of each finished cell."""
         done = [record for record in self.records if record["status"] == "done"]
         by_folder: dict[Path, list[Record]] = {}
         for record in done:
@@ -83,6 +101,12 @@ class Report:
         write_predictions(rows, file)
 
     def render(self, format: str) -> str:
+        """Return the report as text in a `format`.
+
+        "markdown" and "latex" hold the tables, and "bibtex" the references that the LaTeX cites.
+        "html" is one page with sortable tables and charts, which needs no network. "csv" holds
+        `rows`, and "jsonl" the results themselves.
+        """
         match format:
             case "markdown":
                 return "\n\n".join(map(text_formats.markdown, self.titled_tables())) + "\n"
@@ -101,7 +125,10 @@ class Report:
         raise unknown_name("format", format, FORMATS.values())
 
     def save(self, file: str | PathLike[str], format: str | None = None) -> None:
-        """By default, the file's suffix says which format."""
+        """Write the report to `file`, whose suffix chooses the format unless `format` is given.
+
+        Except for `.md`, `.tex` and `.html`, it replaces only an earlier file of results.
+        """
         path = Path(file)
         if path.is_dir() or (format is None and path.suffix.lower() not in FORMATS):
             raise BoltError(f"Name a file that ends in one of {', '.join(FORMATS)}, not {path}.")
@@ -125,10 +152,27 @@ def report(
     published: bool = True,
     **only: Any,
 ) -> Report:
-    """Compare results, as `bolt report` does. A source is a path, or what `bench` returned.
+    """Compare benchmark results in leaderboards, as `bolt report` does.
 
-    `columns` narrows the tables, and `names` gives LaTeX the names to print for ours.
-    `only` keeps the records whose field has a value, or one of several: `lar=[0.1, 0.5]`.
+    Args:
+        *sources: Folders that `bench` wrote, JSON Lines files of results, or lists that `bench`
+            returned.
+        metrics: The metrics to show. The methods are ranked by the first.
+        tables: The names of the tables to show.
+        columns: The headings of the only columns to show.
+        names: How LaTeX spells some methods, datasets or metrics, by their names here.
+        baseline: The method to compare with the others. The default is your best ranked one,
+            leaving aside the papers' methods if there are others.
+        published: Whether to show the figures that the papers published.
+        **only: The value, or a list of values, that a field of a result must have, as in
+            `lar=[0.1, 0.5]`. A text may have wildcards, as in `method="llm-*"`.
+
+    Returns:
+        The `Report`.
+
+    Example:
+        >>> from bolt_report import report
+        >>> report("runs", metrics=["f1", "auroc"], fold=0).save("report.md")
     """
     records = [
         record

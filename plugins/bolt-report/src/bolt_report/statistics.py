@@ -1,4 +1,15 @@
-"""Means, intervals and ranks."""
+"""Means, intervals and ranks.
+
+Seeds are averaged within a fold, and folds within each combination of dataset, KCR and LAR. Those
+combinations all weigh the same. ± is half of Student's 95% interval over folds, or over seeds if
+there is one fold. Folds overlap and share one test file, so this interval reflects the choice of
+known classes, and not a new test set.
+
+A paired difference over three or more datasets has its interval over datasets. A difference from a
+paper on fewer has it over your folds, and takes the paper's mean as exact. `*` marks a difference
+whose interval leaves out zero. No interval is corrected for multiple comparisons, and figures that
+print alike share a rank.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -32,7 +32,24 @@ logger = logging.getLogger("bolt")
 
 
 class Classifier:
-    """A model made by `fit`, which gives each text one of its classes or says unknown."""
+    """A fitted model, which gives each text one of its classes or says that it is unknown.
+
+    `fit` makes one, and `load` opens a saved one. Pass it to `predict` or `evaluate`.
+
+    Args:
+        model: The fitted method with its class names, as `fit` and `load` build it.
+
+    Attributes:
+        left_out: How many labelled rows lost markup, quoted replies or boilerplate in `fit`, with
+            the commonest passages. It quotes your texts, so it is not saved.
+
+    Example:
+        >>> from bolt_workflow import Classifier
+        >>> model = Classifier.load("model")
+        >>> len(model.classes), model.description["method"]
+        (9, 'ostc-fast')
+        >>> model.at(false_reject=0.1, min_confidence=0.8).save("strict-model")
+    """
 
     def __init__(self, model: SavedModel) -> None:
         self.model = model
@@ -48,7 +65,13 @@ class Classifier:
         *,
         preferred_settings: Mapping[str, object] | None = None,
     ) -> Self:
-        """Of `preferred_settings`, the encoder takes those that it has."""
+        """Open a saved model.
+
+        Args:
+            folder: The model's folder.
+            encoder_settings: Settings of its encoder to change, such as `{"device": "cpu"}`.
+            preferred_settings: More such settings, of which any that the encoder lacks are ignored.
+        """
         model = load_model(
             Path(folder).expanduser(),
             encoder_settings=encoder_settings,
@@ -59,6 +82,7 @@ class Classifier:
         return cls(model)
 
     def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model to `folder`, which must be new or empty, or hold only a model."""
         self.model = replace(self.model, id=save_model(self.model, Path(folder).expanduser()))
 
     def with_notes(self, **notes: Any) -> Self:
@@ -76,7 +100,10 @@ class Classifier:
         return type(self)(replace(self.model, id=None)).with_notes(provenance=asdict(made))
 
     def at(self, false_reject: float | None = None, min_confidence: float | None = None) -> Self:
-        """The same model under other thresholds, with no refit. None keeps a threshold."""
+        """Return the same model with another `false_reject` or `min_confidence`.
+
+        These are as for `predict`. Nothing is fitted again, and None keeps a threshold as it is.
+        """
         if false_reject is None and min_confidence is None:
             return self
         thresholds = self.checked(false_reject=false_reject, min_confidence=min_confidence)
@@ -84,6 +111,7 @@ class Classifier:
 
     @property
     def classes(self) -> list[str]:
+        """The names of its classes."""
         return list(self.model.classes)
 
     @property
@@ -97,7 +125,15 @@ class Classifier:
 
     @property
     def description(self) -> dict[str, Any]:
-        """Which model this is, as JSON. It holds no path."""
+        """The facts that identify this model, as `GET /model` gives them.
+
+        - `id` is a checksum of everything in its folder. Moving or copying the folder keeps it.
+        - `made_by` and `created` are the command that made it, and the time in UTC.
+        - `parent` is the `id` of the model that this command started from.
+        - `training_checksum` is the SHA-256 of the labelled file. It is None for rows that were in
+          no file.
+        - `method`, `encoder` and `classes` are as it was fitted.
+        """
         return {
             "id": self.id,
             **asdict(self.provenance),
@@ -108,7 +144,7 @@ class Classifier:
 
     @property
     def expectations(self) -> dict[str, Any]:
-        """What `bolt fit` printed: the fields of `Expectations`."""
+        """The estimates that `bolt fit` printed, as a dict of the fields of `Expectations`."""
         return dict(self.model.notes["expectations"])
 
     @property
@@ -127,7 +163,7 @@ class Classifier:
 
     @property
     def distillation(self) -> dict[str, Any]:
-        """What `bolt distill` printed: the fields of `Distillation`. Other models have none."""
+        """The comparison that `bolt distill` printed, as a dict of `Distillation`'s fields."""
         return dict(self.model.notes.get("distillation", {}))
 
     @property

@@ -36,12 +36,27 @@ logger = logging.getLogger("bolt")
 
 @dataclass(frozen=True)
 class Distillation:
-    """How a student compares with its teacher, on `held_out` texts that it did not learn.
+    """How a student compares with its teacher, on texts that it did not learn.
 
-    `agreement` is the share with the same prediction, be it a class or unknown, and
-    `class_agreement` the share of those that the teacher accepts with the same nearest class.
-    With the teacher answering the share `referred`, the first becomes `referred_agreement`.
-    Speeds are in texts a second, without the embedding cache.
+    Agreement is not accuracy, because the two differ most where the teacher is unsure too. To score
+    a student on labelled rows, use `evaluate`.
+
+    Attributes:
+        learned, held_out: How many texts it learned, and how many were kept aside for this
+            comparison. That is a tenth of them, up to 1,000.
+        agreement: The share of texts with the same prediction, be it a class or unknown.
+        class_agreement: Of the texts that the teacher accepts, the share with the same nearest
+            class.
+        unknown, teacher_unknown: The share that each of the two rejects.
+        referred, referred_agreement: The share that `predict` passes to a `teacher`, and the
+            agreement then.
+        speed, teacher_speed, speed_up: Texts a second on this machine, without the embedding cache,
+            and the ratio of the two.
+
+    Example:
+        >>> from bolt_workflow import distill
+        >>> 0 < distill("model", "inbox.csv").distillation["agreement"] <= 1
+        True
     """
 
     learned: int
@@ -65,9 +80,29 @@ def distill(
     text_column: TextColumn = None,
     seed: int = 0,
 ) -> Classifier:
-    """Make a student that learns `model`'s answers to the texts of `traffic`, and save it to `out`.
+    """Make a much faster model, called a student, that imitates a fitted one, its teacher.
 
-    It runs no encoder. Its `distillation` says how well it agrees, and how much faster it is.
+    The student learns the teacher's answers from the words of your texts, and runs no encoder. It
+    keeps the teacher's share of false rejections and its minimum confidence. It knows only the
+    words and classes that are in its texts. Leave the unknown texts among them, or it will be worse
+    at rejecting a new topic that is written in familiar words. To add classes, promote the teacher
+    and distill the new model.
+
+    Args:
+        model: The teacher, or its folder.
+        traffic: A table of unlabelled texts like those that the student will classify. It needs 100
+            distinct texts, and should have 5,000. At most 20,000 are used.
+        out: The folder in which to save the student.
+        text_column, seed: See :mod:`bolt_workflow`.
+
+    Returns:
+        The student, as a `Classifier`. Its `distillation` compares it with the teacher.
+
+    Example:
+        >>> from bolt_workflow import distill, predict
+        >>> student = distill("model", "inbox.csv", out="fast")
+        >>> predict(student, ["Where is my parcel?"], teacher="model", doubtful=0)[0]["answered_by"]
+        'student'
     """
     teacher, spec = as_model(model), method_spec(STUDENT_METHOD)
     if "class" not in teacher.model.spec.gives:
@@ -154,14 +189,15 @@ def _compared(
 def _warn_of_gaps(teacher: Classifier, lesson: Lesson, texts: int) -> None:
     if texts < ENOUGH_TEXTS:
         logger.warning(
-            "A student of %s texts may be well behind its teacher. Give %s or more if you can.",
+            "With %s texts, the student may be well behind its teacher. Give %s or more if you "
+            "can.",
             *(f"{texts:,}", f"{ENOUGH_TEXTS:,}"),
         )
     accepted = lesson.answer.nearest[~lesson.answer.is_unknown]
     is_rare = np.bincount(accepted, minlength=len(teacher.classes)) < _LEAST_TEXTS_OF_A_CLASS
     if is_rare.any():
         logger.warning(
-            "The student will hardly know %s, with under %d texts a class in this traffic.",
+            "The student will hardly know %s, because the teacher gave each under %d texts.",
             *(listed(compress(teacher.classes, is_rare)), _LEAST_TEXTS_OF_A_CLASS),
         )
     if "target" in teacher.model.notes:

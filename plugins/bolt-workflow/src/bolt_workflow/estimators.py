@@ -29,11 +29,31 @@ class _TakesTexts:
 
 
 class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """`bolt fit` as an estimator. In `y`, None marks an unlabelled text.
+    """A scikit-learn classifier of texts that can say unknown. It wraps `fit`.
 
-    `unknown_label` is predicted for a rejected text, and marks examples of unknown texts in `y`.
-    Unless given, it is "unknown" for labels that are text. Numbers and booleans in `y` are then
-    all classes, and a rejected text gets -1, or one less than a negative class; for booleans, None.
+    `X` is a sequence of texts, or a table of one column. In `y`, None marks an unlabelled text.
+
+    Args:
+        method, false_reject: These are as for `fit`.
+        encoder, settings: See :mod:`bolt_workflow`.
+        unknown_label: The prediction for a rejected text, which also marks examples of unknown
+            texts in `y`. The default is "unknown" for text labels, and None for booleans. For
+            numbers it is -1, or one less than the lowest label if that is negative.
+        random_state: The seed, or a NumPy `RandomState`.
+        min_confidence: A text is also rejected if its confidence is below this.
+
+    Attributes:
+        classes_: The known classes.
+        classifier_: The fitted `Classifier`.
+        unknown_label_: The label that a rejected text gets.
+
+    Example:
+        >>> from bolt_core import load_dataset
+        >>> from bolt_workflow import OpenSetClassifier
+        >>> train = load_dataset("demo").train
+        >>> model = OpenSetClassifier(encoder="tfidf").fit(train.texts, train.labels)
+        >>> model.predict(["12345"]).tolist()
+        ['unknown']
     """
 
     def __init__(
@@ -55,6 +75,7 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the texts `X` and their labels `y`, and return this estimator."""
         texts = _texts(X)
         values, names = _named(_labels(y, texts))
         unknown = _free_label(values) if self.unknown_label is None else self.unknown_label
@@ -82,11 +103,16 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         return self
 
     def predict(self, X: Any) -> Any:
+        """Return the class of each text in `X`, or the unknown label."""
         labels = self._decide(X).label
         return _array([*self.classes_.tolist(), self.unknown_label_])[labels]
 
     def predict_proba(self, X: Any) -> Any:
-        """The nearest class gets its `confidence`, and the other `classes_` share the rest."""
+        """Return the chance of each of `classes_` for each text in `X`.
+
+        The nearest class gets its confidence, and the others share the rest. So a doubtful text's
+        nearest class may not have the highest value.
+        """
         answer = self._decide(X)
         if answer.confidence is None or answer.probabilities is None:
             raise BoltError("This method gives no probabilities. Use `decision_function`.")
@@ -99,20 +125,26 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
         return shares
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of right answers. scikit-learn's own cannot compare labels of mixed types."""
+        """Return the share of `X` that gets its label in `y`, weighted by any `sample_weight`.
+
+        scikit-learn's own accuracy cannot compare labels of mixed types.
+        """
         answers = self.predict(X).tolist()
         is_right = [a == label for a, label in zip(answers, _labels(y, answers), strict=True)]
         return float(np.average(is_right, weights=sample_weight))
 
     def decision_function(self, X: Any) -> Any:
-        """A score for each of `classes_`; with two classes, one margin for the second."""
+        """Return a score for each of `classes_` for each text in `X`.
+
+        With two classes, there is one score, which is the second class's lead.
+        """
         scores = self._decide(X).class_scores
         if scores is None:
             raise BoltError("This method gives no score for each class. Use `predict`.")
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def unknown_score(self, X: Any) -> Any:
-        """Higher means more unknown."""
+        """Return a score for each text in `X`, where higher means more unknown."""
         return self._decide(X).score
 
     def _decide(self, X: Any) -> Any:
@@ -121,12 +153,32 @@ class OpenSetClassifier(_TakesTexts, ClassifierMixin, BaseEstimator):  # type: i
 
 
 class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """`bolt discover` as an estimator. In `y`, None marks an unlabelled text.
+    """A scikit-learn clusterer of texts that finds new classes beside known ones.
 
-    So does -1, as in scikit-learn, unless `unlabeled_label` names another marker or is None.
+    It wraps `discover`. `X` is a sequence of texts, or a table of one column. In `y`, None marks an
+    unlabelled text.
 
-    `labels_` holds each text's cluster, or -1, and `clusters_` their descriptions. The first
-    ids are positions in `classes_`.
+    Args:
+        n_classes: How many classes there are, known and new together. By default, the number is
+            estimated.
+        method, min_size: These are as for `discover`.
+        encoder, settings: See :mod:`bolt_workflow`.
+        random_state: The seed, or a NumPy `RandomState`.
+        unlabeled_label: Another marker of unlabelled texts, or None for no other. By default it is
+            -1, as in scikit-learn. If `y` has -1 beside None or another negative number, you must
+            choose.
+
+    Attributes:
+        labels_: Each text's cluster id, or -1. The first ids are positions in `classes_`.
+        clusters_: A `Cluster` that describes each cluster.
+        classes_: The known classes.
+
+    Example:
+        >>> from bolt_core import load_dataset
+        >>> from bolt_workflow import ClassDiscoverer
+        >>> texts = load_dataset("demo").test.texts
+        >>> ClassDiscoverer(n_classes=12, encoder="tfidf").fit_predict(texts).shape
+        (192,)
     """
 
     def __init__(
@@ -148,6 +200,7 @@ class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the texts `X`, guided by any labels in `y`, and return this estimator."""
         texts = _texts(X)
         labels = [] if y is None else _labels(y, texts)
         marker = _usual_marker(labels) if self.unlabeled_label == _AUTO else self.unlabeled_label
@@ -176,6 +229,7 @@ class ClassDiscoverer(_TakesTexts, ClusterMixin, BaseEstimator):  # type: ignore
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
+        """Cluster the texts `X`, guided by any labels in `y`, and return `labels_`."""
         # The inherited one does not pass `y` on.
         return self.fit(X, y).labels_
 

@@ -33,11 +33,30 @@ class TradeOff:
 
 @dataclass(frozen=True)
 class Expectations:
-    """What to expect of a classifier, as shares from 0 to 1, or None where there is no estimate.
+    """What to expect of a classifier on texts like its examples, as shares from 0 to 1.
 
-    `accuracy` is that of the nearest class, before any rejection. `unknown_recall` comes from
-    hiding classes, and `marked_unknown_recall` from rows marked with the unknown label.
-    The accuracies are lower bounds if `bolt label` chose rows for being hard.
+    A figure is None if it cannot be estimated, as with a model made from class names.
+    Near-duplicates are held out together, so that they do not pass for varied texts.
+
+    Attributes:
+        held_out_rows: How many rows were answered as if the model had not learned them.
+        accuracy, mean_class_accuracy: The share of those rows whose nearest class is right before
+            any rejection, and its mean over the classes.
+        accuracy_is_lower_bound: Whether `bolt label` chose the rows for being hard.
+        false_reject, false_reject_interval: The share of known texts that is rejected, and its 95%
+            interval. With n held-out rows, it cannot be set below 1 / (n + 1), except to 0.
+        unknown_recall: The share of unknown texts that is caught. It is estimated by fitting again
+            on up to 3,000 rows, with a fifth of the classes hidden in each turn. Off-topic texts
+            are easier to catch than these.
+        marked_unknown_recall: The share that is caught of the rows with the unknown label.
+        trade_off: The `unknown_recall` at other values of `false_reject`.
+        weakest_classes, confusions: Up to five classes with the lowest recall, and the five
+            commonest mistakes.
+
+    Example:
+        >>> from bolt_workflow import Classifier
+        >>> Classifier.load("model").expectations["false_reject"]
+        0.05
     """
 
     held_out_rows: int = 0

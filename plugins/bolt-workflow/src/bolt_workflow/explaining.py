@@ -1,4 +1,14 @@
-"""Why a text got its answer: the words that decided, and the nearest labelled examples."""
+"""Why a text got its answer: the words that decided, and the nearest labelled examples.
+
+`--explain` adds the column `explanation`, with up to five words, strongest first. They are the
+words whose removal most weakens the nearest class against the next one. For a text that is unlike
+the known classes, they are the words whose removal makes it look most familiar. This works with
+every method and script. It reads the first 3,000 characters, and costs about one prediction for
+each distinct word, and at most 72.
+
+`--labeled FILE` also adds the three nearest rows of that file, cut to 500 characters, as `example`,
+`example_label`, `example_2` and so on.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

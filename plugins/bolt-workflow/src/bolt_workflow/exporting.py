@@ -20,9 +20,27 @@ logger = logging.getLogger("bolt")
 
 
 def export(model: ModelLike, out: str | PathLike[str]) -> Classifier:
-    """Write the model to `out` with its encoder, so that it needs no download and no cache.
+    """Copy a model together with its encoder, so that it needs no download and no cache.
 
-    The folder appears only if it answers some trial texts exactly as `model` does on a CPU.
+    The copy is an ordinary model, which can be moved and made read-only. It runs on the CPU, and
+    writes nothing when it predicts. It is saved only if it answers some trial texts exactly as
+    `model` does on a CPU.
+
+    It needs no PyTorch, unless its method tunes a transformer, as `ostc-tuned` does. To add classes
+    to such a model, promote the original. A model cannot be exported if it uses the encoder
+    `words`, or one that predicts in PyTorch or reads over 1,024 tokens.
+
+    Args:
+        model: A `Classifier`, or its folder.
+        out: The folder to write.
+
+    Returns:
+        The exported `Classifier`.
+
+    Example:
+        >>> from bolt_workflow import export
+        >>> export("model", "exported").description["made_by"]
+        'export'
     """
     target = Path(out).expanduser()
     check_replaceable(target, paths_among(model))

@@ -1,4 +1,13 @@
-"""An OSTC method that is fitted to a user's examples, and can be fitted again on fewer."""
+"""An OSTC method that is fitted to a user's examples, and can be fitted again on fewer.
+
+Without `-m`, `bolt fit` takes `ostc-semi` if there are any unlabelled texts, and otherwise
+`ostc-fast`. It takes `ostc-seeded` instead if any of these holds:
+
+- The median class has under five distinct examples, and no class has eight.
+- A quarter of the classes or more have only their name.
+- No class has eight examples, and those are all near-duplicates of each other, or would make the
+  usual method reject nine unlabelled texts in ten.
+"""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -137,7 +146,7 @@ def _usual_settings(
     if "false-reject" in offered:
         chosen["false-reject"] = DEFAULT_FALSE_REJECT if false_reject is None else false_reject
     elif false_reject is not None:
-        raise BoltError(f"{spec.name} draws its own boundary, so --false-reject does not apply.")
+        raise BoltError(f"{spec.name} sets its own threshold, so --false-reject does not apply.")
     if "unknown-train" in offered and examples.unknown:
         chosen["unknown-train"] = True
     return chosen

@@ -47,13 +47,34 @@ def fit(
     turns: int | None = None,
     seed: int = 0,
 ) -> Classifier:
-    """Fit a classifier on a table, or on texts and their `labels`, and save it to `out`.
+    """Fit a classifier that gives a text one of your classes, or says that it is unknown.
 
-    It also learns from the texts of `unlabeled`, and from rows without a label. With any of
-    those, the default `method` is `ostc-semi`, and otherwise `ostc-fast`. For classes that have
-    only a name, a description or a few examples, it is `ostc-seeded`.
-    `false_reject` is the share of known texts that it may reject: 0.05 unless given.
-    `turns` caps the refits, each with some classes hidden, behind its `expectations`.
+    Args:
+        data: A table of texts and labels, with 2 to 5,000 classes. A class may have a single row,
+            or only its name. Rows without a label count as unlabelled texts.
+        labels: The label of each text, if `data` has only texts.
+        out: The folder in which to save the model.
+        unlabeled: A table of texts without labels, which show what unknown texts look like. A
+            sample of at most 20,000 distinct texts is used.
+        method: Any installed OSTC method. The default is `ostc-seeded` for class names or a few
+            examples of each class, `ostc-semi` if there are unlabelled texts, and otherwise
+            `ostc-fast`.
+        false_reject: The share of texts of known classes that may be wrongly rejected. A higher
+            share catches more unknown texts, and 0 switches rejection off. The default is 0.05.
+        unlabeled_text_column: The text column of `unlabeled`, if it differs from that of `data`.
+        turns: How many times to fit again with some classes hidden, to estimate how many unknown
+            texts are caught. The default is 5, or 1 for a method that trains a network. 0 skips the
+            estimate.
+        text_column, label_column, unknown_label, encoder, settings, seed: See :mod:`bolt_workflow`.
+
+    Returns:
+        The `Classifier`. Its `expectations` say how well it is likely to do.
+
+    Example:
+        >>> from bolt_workflow import fit
+        >>> model = fit("labelled.csv", unlabeled="inbox.csv", encoder="tfidf", turns=0)
+        >>> model.description["method"]
+        'ostc-semi'
     """
     spec = None if method is None else method_spec(method)
     if out is not None:
@@ -86,7 +107,9 @@ def fit(
     arguments = examples, encoder, false_reject, settings, seed
     fitted = FittedMethod.fit(spec, *arguments) if spec else fit_by_default(*arguments)
     if unlabeled is not None and spec and not fitted.takes_unlabelled:
-        logger.warning("%s does not learn from unlabelled rows. Without -m, fit does.", spec.name)
+        logger.warning(
+            "%s does not learn from unlabelled rows. To use them, leave out -m.", spec.name
+        )
     names = [name.replace("_", "-") for name in split_settings(settings or {})[0]]
     chosen = {"method": spec is not None, "settings": names}
     classifier = as_classifier(fitted, examples, turns).with_notes(chosen_by_user=chosen)
@@ -104,7 +127,10 @@ def as_classifier(fitted: FittedMethod, examples: Examples, turns: int | None = 
             *(fitted.spec.name, SEEDED_METHOD),
         )
     elif fitted.method.details.get("calibrated") is False:
-        logger.warning("The examples are templates, so no rejection rate can be promised.")
+        logger.warning(
+            "Each class's examples are near-duplicates of each other, so no rejection rate can "
+            "be promised. Add more varied ones."
+        )
     prepared = preparation_of(fitted.method)(examples.rows.texts)
     notes = {
         "provenance": asdict(Provenance.now("fit", examples.checksum)),

@@ -10,10 +10,16 @@ from bolt_core import hookspec
 def name_clusters(
     llm: str, settings: Mapping[str, object], clusters: Sequence[Mapping[str, Any]]
 ) -> list[tuple[str, str]] | None:
-    """A name and a description for each cluster, or None to leave it to another plugin.
+    """Give each new cluster a name and a description. `bolt-workflow` declares this hook.
 
-    `llm` is the value of `bolt discover --llm`, and `settings` holds each `--set llm.KEY=VALUE`
-    without its prefix. A cluster has `keywords`, `typical` texts, `size` and `nearest_known`.
     It is first called with no clusters, so that bad settings fail before the long work.
-    An empty name keeps the one made from keywords.
+
+    Args:
+        llm: The value of `bolt discover --llm`.
+        settings: Each `--set llm.KEY=VALUE`, without its prefix.
+        clusters: The fields of each new `Cluster`.
+
+    Returns:
+        A name and a description for each cluster, or None to leave the work to another plugin. An
+        empty name keeps the one that was made from the cluster's texts.
     """

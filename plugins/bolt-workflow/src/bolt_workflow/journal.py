@@ -1,4 +1,9 @@
-"""What a page has changed in a file, so that an older copy saved over it loses nothing."""
+"""What a page has changed in a file, so that an older copy saved over it loses nothing.
+
+If a spreadsheet saves an older copy of the file while the page is being served, your edits stay,
+and the page's changes that the copy lacks are put back. So undo your latest change on the page, and
+not by deleting it from the file.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

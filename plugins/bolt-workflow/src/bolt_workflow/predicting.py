@@ -54,13 +54,36 @@ def predict(
     out: str | PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> Any:
-    """Add `prediction`, `is_unknown`, `nearest`, `score`, `confidence` and `reason` to each row.
+    """Classify texts with a fitted model.
 
-    With `out`, rows stream to that file. Otherwise they come back as a list of dicts, or as a
-    data frame if `data` is a pandas one. `false_reject` and `min_confidence` move the model's
-    thresholds, `top_k` adds the next classes, `explain` the words that decided, and `labeled`
-    the nearest of those labelled rows as well. A student passes the share `doubtful` of the
-    rows, 0.1 unless given, to its `teacher`, and adds `answered_by`.
+    Each row gets the columns `prediction`, `is_unknown`, `nearest`, `score`, `confidence` and
+    `reason`.
+
+    Args:
+        model: A `Classifier`, or its folder.
+        data: A table of texts.
+        out: A file to write the rows to, a batch at a time, or "-" for standard output.
+        false_reject: The share of texts of known classes that may be wrongly rejected, in place of
+            the one that the model was fitted with.
+        min_confidence: A text is also rejected if its confidence is below this.
+        top_k: How many of the nearest classes to give. The default is 1.
+        explain: Whether to add the words that mattered most to each answer.
+        labeled: A labelled table, whose three most similar rows are added to each explanation.
+        teacher: For a model that `distill` made, its teacher, which then answers the rows on which
+            the two are likeliest to differ.
+        doubtful: The share of usual texts to pass to the teacher. The default is 0.1. Each row is
+            judged alone, so more of an unusual batch may go.
+        text_column, label_column: See :mod:`bolt_workflow`.
+
+    Returns:
+        The rows as a list of dicts, or as a data frame if `data` is a pandas one. With `out`, it
+        returns only the numbers of `rows` and of `unknown` ones.
+
+    Example:
+        >>> from bolt_workflow import predict
+        >>> row = predict("model", ["I would like to cancel my order."])[0]
+        >>> row["prediction"], row["is_unknown"]
+        ('cancel_order', False)
     """
     classifier = as_model(model)
     if out is None and isinstance(data, list | tuple) and not data:

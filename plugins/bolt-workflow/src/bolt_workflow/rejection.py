@@ -1,4 +1,22 @@
-"""Which texts a classifier rejects, and why. The thresholds can change without a refit."""
+"""Which texts a classifier rejects, and why. The thresholds can change without a refit.
+
+`bolt predict` adds these columns to each row.
+
+- `prediction` is the class, or is empty for a rejected row.
+- `is_unknown` says whether the row was rejected.
+- `nearest` is the nearest class, even for a rejected row.
+- `score` is higher the more unknown the text is. It is not a probability.
+- `confidence` is the chance that `nearest` is right. It is empty for a model that has none, as with
+  most methods from papers.
+- `reason` says why the row was rejected: `empty or unreadable text`, `unlike the known classes` or
+  `confidence below the minimum`.
+- With `--top-k`, `nearest_2` and so on are the next classes, and `support`, `support_2` and so on
+  are the method's scores for them.
+- With `--teacher`, `answered_by` is `student` or `teacher`.
+
+An empty text is unreadable. So is a text without a letter, unless one of your examples has none.
+Every other text, even random letters, is judged by the method.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self

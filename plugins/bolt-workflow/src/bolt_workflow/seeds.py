@@ -1,4 +1,14 @@
-"""Labelled rows that only sketch their classes, with names, descriptions or a few examples."""
+"""Labelled rows that only sketch their classes, with names, descriptions or a few examples.
+
+A class needs no real example. Its text can be a description, or be left empty so that its name
+stands in. The file can also be one column of names under the header `label`, or a `.txt` file with
+a name on each line. `card_arrival` and `cardArrival` are read as "card arrival".
+
+Such rows are no sample of your texts, so `bolt fit` estimates nothing from them, and `confidence`
+only ranks the answers. `--false-reject` is then the share of texts like the unlabelled ones that is
+rejected. Most off-topic texts are caught, but a topic that you did not name mostly goes to the
+closest class.
+"""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,6 +1,23 @@
-"""The figures that the BOLT and BED papers print. None was measured by this project.
+"""The figures that the BOLT and BED papers print, and what makes some unfit for comparison.
 
-The CSV files are transcriptions. What makes a figure unfit for comparison is applied here.
+The papers' figures are transcriptions, and this project measured none of them. They appear only for
+the test split, `fold5` sampling, and ratios that the paper has. The BOLT paper's figures are means
+of five folds, so they are ranked only with runs of all five. Their `access` is what the authors'
+code takes.
+
+- The BOLT paper's `20ng` is shown as `20ng-paper`. Its Tables 3 and 4 are recomputed from its
+  appendix, as means over all nine pairs of KCR and LAR. Its Tables 5 to 7 are not included.
+- Four misprinted cells take the value in the authors' stored results, and are marked `(corrected)`
+  in the file.
+- `knncon` and `dyen` are left out below LAR 1, because the authors' code ignores the ratio.
+- H-scores of `geoid` and `alup` are left out where they exceed what their accuracies allow. The
+  rest of `geoid`, and `alup` at LAR 0.1, are often below the authors' stored results, and are shown
+  with a note.
+- Training times are shown for `banking` at KCR 0.25 and LAR 0.1, which is all that the paper timed.
+- BED's fractions are shown as percentages, its F1 is `n-f1`, and its baselines have the prefix
+  `bed-`.
+- BED's `+oodtrain` and `+bestckpt` are shown beside a run with `unknown-train` access or
+  `best-checkpoint`. `+oodtrain` on `rostd` is left out, because it trained on the test texts.
 """
 
 import csv

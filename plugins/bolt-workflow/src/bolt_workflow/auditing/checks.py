@@ -40,10 +40,24 @@ def audit(
     unknown_label: str | None = None,
     encoder: str | AnyEncoder | None = None,
 ) -> Audit:
-    """Check a file, a folder of train, dev and test files, a dataset, a list or a data frame.
+    """Find duplicates, leaked labels, wrong labels and other faults in a dataset.
 
-    `encoder` serves only to find wrong labels; by default it is `auto` for little text and
-    `tfidf` for much. `out` gets a table with a row for each case.
+    Args:
+        data: A table, a folder with train, dev and test files, a `Dataset` or a dataset's name.
+            Labels are optional.
+        out: A file in which to write a row for each case that is found.
+        encoder: The encoder by which wrong labels are found. The default is `auto` for up to
+            300,000 characters of text, and the quicker `tfidf` for more.
+        text_column, label_column, unknown_label: See :mod:`bolt_workflow`.
+
+    Returns:
+        The `Audit`.
+
+    Example:
+        >>> from bolt_workflow import audit
+        >>> rows = {"text": ["Where is it?", "where is it"], "label": ["delivery", "refund"]}
+        >>> audit(rows, encoder="tfidf").findings[0].summary
+        '1 text has more than one label.'
     """
     corpus = read_corpus(data, text_column, label_column, unknown_label)
     if encoder is None:

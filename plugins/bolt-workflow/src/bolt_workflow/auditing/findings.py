@@ -29,7 +29,21 @@ class Finding:
 
 @dataclass(frozen=True)
 class Audit:
-    """The findings of an audit, and the `rows` of each part. A single table is the part "all"."""
+    """What `audit` found.
+
+    Attributes:
+        name: The name of the file or dataset.
+        rows: The number of rows in each part. A single table is the part "all".
+        classes: The number of classes.
+        findings: The problems and then the notes. Each has its `check`, `severity`, `summary`,
+            `advice` and `cases`.
+
+    Example:
+        >>> from bolt_workflow import audit
+        >>> report = audit(["Where is my parcel?", "where is my parcel"], encoder="tfidf")
+        >>> report.cases("duplicate")[0].detail
+        'same as row 1'
+    """
 
     name: str
     rows: dict[str, int]
@@ -37,10 +51,11 @@ class Audit:
     findings: list[Finding]
 
     def cases(self, check: str) -> list[Case]:
+        """Return the rows or classes that one `check`, such as "wrong-label", has found."""
         return [case for each in self.findings if each.check == check for case in each.cases]
 
     def columns(self) -> dict[str, list[Any]]:
-        """Every case, in the form that a data frame takes."""
+        """Return every case, as columns that `pandas.DataFrame` takes."""
         pairs = [(finding, case) for finding in self.findings for case in finding.cases]
         return {
             "check": [finding.check for finding, _ in pairs],

@@ -18,7 +18,7 @@ def look_alikes(corpus: Corpus) -> Iterator[Finding]:
         "look-alike-labels",
         "problem",
         f"{counted(len(groups), 'label is', 'labels are')} spelled in more than one way.",
-        "Spell each one way. Only spaces at either end are ignored in training.",
+        "Use one spelling for each, or a model will learn them as different classes.",
         [
             corpus.case(row, f"'{label}' is usually '{usual[label]}'")
             for row, label in enumerate(corpus.typed_labels)

@@ -52,7 +52,8 @@ def labels_in_texts(corpus: Corpus) -> Iterator[Finding]:
         "problem" if is_serious else "note",
         f"{counted(len(rows), 'text spells out its', 'texts spell out their')} own label "
         f"({len(rows) / max(len(labelled), 1):.1%})" + (": a leak." if is_serious else "."),
-        "Remove it unless new texts will have it too, or a model learns only to read it.",
+        "Remove the label from the texts, unless new texts will contain it too. Otherwise a "
+        "model will learn only to look for it.",
         [corpus.case(row, f"at character {mentions[row][0].start() + 1:,}") for row in rows],
     )
 

@@ -32,7 +32,7 @@ def duplicates(corpus: Corpus) -> Iterator[Finding]:
         "near-duplicate",
         "note",
         f"{counted(len(near), 'row differs', 'rows differ')} from an earlier text only in details.",
-        "Templates add little. Varied examples teach a model more.",
+        "Such rows add little. Varied examples teach a model more.",
         near,
     )
 
@@ -48,8 +48,8 @@ def overlaps(corpus: Corpus) -> Iterator[Finding]:
             "overlap",
             _severity(share, _SERIOUS_OVERLAP),
             f"{counted(len(exact), f'{later} row has', f'{later} rows have')} "
-            f"a twin in {earlier} ({share:.1%}).",
-            f"Remove the twins from {earlier}, or the {later} score partly measures memory.",
+            f"a copy in {earlier} ({share:.1%}).",
+            f"Remove the copies from {earlier}, or the {later} score will be too high.",
             _cases(corpus, exact, "same as"),
         )
     yield Finding(

@@ -62,7 +62,7 @@ def wrong_labels(corpus: Corpus, encoder: AnyEncoder) -> Iterator[Finding]:
     yield Finding(
         "wrong-label",
         "note",
-        f"{counted(len(found), 'row reads', 'rows read')} like another class, likeliest first.",
+        f"{counted(len(found), 'row reads', 'rows read')} like another class, most doubtful first.",
         f"Look at each. This is the opinion of a model that agrees with {agreed / len(rows):.0%} "
         "of the labels.",
         [corpus.case(row, f"reads like '{suspects[corpus.twins[row]][1]}'") for row in found],

@@ -4,16 +4,29 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Model = Annotated[str, Argument(help="A folder that `bolt fit` wrote.")]
+Model = Annotated[str, Argument(help="The model's folder, as `bolt fit` wrote it.")]
 FalseReject = Annotated[
-    float | None, Option(help="Share of known texts to reject. Default: the model's own.")
+    float | None,
+    Option(
+        help="The share of texts of your known classes that may be wrongly rejected as unknown. "
+        "A higher share catches more unknown texts. The default is the model's own."
+    ),
 ]
 MinConfidence = Annotated[
-    float | None, Option(help="Also reject the texts whose confidence is lower, from 0 to 1.")
+    float | None,
+    Option(
+        help="Also reject a text if the chance that its class is right is below this, from 0 to 1."
+    ),
 ]
-TopK = Annotated[int, Option(help="Also give the next nearest classes.")]
-Explain = Annotated[bool, Option("--explain", help="Also give the words that decided.")]
+TopK = Annotated[int, Option(help="How many of the nearest classes to give for each text.")]
+Explain = Annotated[
+    bool, Option("--explain", help="Also give the words that mattered most to each answer.")
+]
 Examples = Annotated[
     str | None,
-    Option("--labeled", "--labelled", help="Explain with the nearest rows of this labelled file."),
+    Option(
+        "--labeled",
+        "--labelled",
+        help="Explain each answer with the most similar rows of this labelled file.",
+    ),
 ]

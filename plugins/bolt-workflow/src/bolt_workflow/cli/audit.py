@@ -19,21 +19,37 @@ _TEXT_SHOWN = 60
 def audit(
     data: Annotated[
         str,
-        Argument(help="A file, - for standard input, a folder of splits, or a dataset's name."),
+        Argument(
+            help="A file, a folder with train, dev and test files, a dataset's name, or - for "
+            "standard input."
+        ),
     ],
     out: Annotated[
-        str | None, Option("--out", "-o", help="Write every case to this file, as a table.")
+        str | None,
+        Option(
+            "--out",
+            "-o",
+            help="Write every case to this file. The terminal shows five of each finding.",
+        ),
     ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
     encoder: Annotated[
         str | None,
-        Option("--encoder", "-e", help="Finds wrong labels. By default auto, or tfidf if large."),
+        Option(
+            "--encoder",
+            "-e",
+            help="The encoder by which wrong labels are found. The default is auto, or tfidf for "
+            "a large dataset.",
+        ),
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Find duplicates, leaks, wrong labels and other faults in a dataset."""
+    """Find duplicates, leaked labels, wrong labels and other faults in a dataset.
+
+    This changes nothing, and its exit status is 0 whatever it finds.
+    """
     if json and out == "-":
         raise BoltError("--json and -o - would both write to standard output. Choose one.")
     report = auditing.audit(

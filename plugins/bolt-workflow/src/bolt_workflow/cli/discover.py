@@ -15,49 +15,84 @@ from bolt_workflow.discovery.stored import ASSIGNMENTS, CLUSTERS, PAGE, TIMELINE
 
 _CLUSTERS_SHOWN = 15
 _TEXT_SHOWN = 60
-_NO_CLUSTERS = "No clusters found: try --classes, or a lower --min-size."
+_NO_CLUSTERS = "No clusters were found. Try --classes, or a lower --min-size."
 
 
 def discover(
-    file: Annotated[str, Argument(help="The texts to sort, or - for standard input.")],
-    out: Annotated[str, Option("--out", "-o", help="The folder to write.")],
+    file: Annotated[str, Argument(help="The file of texts to sort, or - for standard input.")],
+    out: Annotated[str, Option("--out", "-o", help="The folder in which to write the clusters.")],
     labeled: Annotated[
-        str | None, Option("--labeled", "--labelled", help="Examples of the classes that you know.")
+        str | None,
+        Option(
+            "--labeled",
+            "--labelled",
+            help="A file with examples of the classes that you know, or just their names. "
+            "Without it, every cluster is new.",
+        ),
     ] = None,
     classes: Annotated[
-        int | None, Option(help="Known and new classes together. Estimated unless given.")
+        int | None,
+        Option(
+            help="How many classes there are, known and new together. Every cluster is then "
+            "reported, however weak the evidence that it is new. By default, the number is "
+            "estimated."
+        ),
     ] = None,
     previous: Annotated[
-        str | None, Option(help="The last batch's folder, to keep its ids, names and ignores.")
+        str | None,
+        Option(
+            help="The folder of an earlier discovery. Clusters that it also found keep their ids "
+            "and names, and stay ignored if you ignored them."
+        ),
     ] = None,
     min_size: Annotated[
-        int, Option(help="The fewest rows of a new cluster.")
+        int, Option(help="The fewest rows that a new cluster may have.")
     ] = discovering.DEFAULT_MIN_SIZE,
     method: Annotated[
         str | None,
-        Option("--method", "-m", help="By default gcd-open, or gcd-fast with --classes."),
+        Option(
+            "--method",
+            "-m",
+            help="The discovery method. The default is gcd-open, or gcd-fast with --classes.",
+        ),
     ] = None,
     encoder: options.EncoderName = None,
     assignments: options.Assignments = None,
     llm: Annotated[
-        str | None, Option(help="Have this model name the clusters; see --set llm.KEY=VALUE.")
+        str | None,
+        Option(
+            help="A large language model to name and describe the new clusters. For one on a "
+            "server, add --set llm.url=URL."
+        ),
     ] = None,
     text_column: options.TextColumn = None,
     labeled_text_column: Annotated[
-        list[str] | None, Option(help="The text column of --labeled, if it is not --text-column.")
+        list[str] | None,
+        Option(help="The text column of the --labeled file, if it differs from --text-column."),
     ] = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
     date_column: Annotated[
-        str | None, Option(help="The column of dates, for counts over time. Found by its name.")
+        str | None,
+        Option(
+            help="The column of dates by which rows are counted over time. By default, it is "
+            "found by a name such as date."
+        ),
     ] = None,
     date_order: Annotated[
-        str | None, Option(help="dmy, mdy or ymd, where the dates do not show their order.")
+        str | None,
+        Option(
+            help="The order of day, month and year, if the dates do not show it: dmy, mdy or ymd."
+        ),
     ] = None,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Find the new classes in unlabelled text."""
+    """Find the new classes in unlabelled texts.
+
+    Each row goes to a known class, to a new cluster of similar texts, or to neither. Judge the new
+    clusters afterwards with `bolt review`.
+    """
     found = discovering.discover(
         file,
         labeled=labeled,
@@ -96,7 +131,7 @@ def _print_summary(found: Discovery, out: str) -> None:
     )
     shown = [cluster for cluster in new if not cluster.is_ignored]
     if len(shown) < len(new):
-        print(f"Ignored in an earlier review, and not listed: {len(new) - len(shown)}.")
+        print(f"Clusters that you ignored in an earlier review: {len(new) - len(shown)}.")
     shown, left_out = shown[:_CLUSTERS_SHOWN], shown[_CLUSTERS_SHOWN:]
     if shown:
         columns: dict[str, list[object]] = {

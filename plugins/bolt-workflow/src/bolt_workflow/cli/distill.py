@@ -12,13 +12,23 @@ from bolt_workflow.cli import answering
 
 def distill(
     model: answering.Model,
-    traffic: Annotated[str, Argument(help="Unlabelled texts, like those that it will classify.")],
+    traffic: Annotated[
+        str,
+        Argument(
+            help="A file of unlabelled texts like those that the student will classify. Give "
+            "5,000 or more if you can."
+        ),
+    ],
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
     text_column: options.TextColumn = None,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Make a much faster student of a model, from unlabelled text."""
+    """Make a much faster model that imitates a fitted one.
+
+    The fitted model, called the teacher, answers your unlabelled texts. The new one, called the
+    student, learns those answers from the words alone, and so needs no encoder.
+    """
     student = distilling.distill(model, traffic, out=out, text_column=text_column, seed=seed)
     if json:
         print_json_line({"model": out, **student.description, **student.distillation})
@@ -28,7 +38,7 @@ def distill(
     print(f"On {found.held_out:,} other texts:")
     print(f"  It gives the teacher's prediction for {found.agreement:.1%}.")
     if found.class_agreement is not None:
-        print(f"  It names the class of {found.class_agreement:.1%} of those the teacher accepts.")
+        print(f"  It gives the same class to {found.class_agreement:.1%} of the accepted ones.")
     print(f"  It rejects {found.unknown:.1%}, and the teacher {found.teacher_unknown:.1%}.")
     print(
         f"  With `bolt predict --teacher`, the teacher answers {found.referred:.1%}, "

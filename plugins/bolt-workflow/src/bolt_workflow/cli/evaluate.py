@@ -20,15 +20,36 @@ def evaluate(
     ],
     labeled: Annotated[
         str | None,
-        Option("--labeled", "--labelled", help="The training file, for a TF-IDF baseline."),
+        Option(
+            "--labeled",
+            "--labelled",
+            help="The file that the model was fitted on. A simple classifier is fitted on it for "
+            "comparison, and you are warned if it has any of the scored rows.",
+        ),
     ] = None,
-    html: Annotated[str | None, Option(help="Write a page with plots to this file.")] = None,
-    errors: Annotated[str | None, Option(help="Write the wrong rows to this file.")] = None,
+    html: Annotated[
+        str | None,
+        Option(
+            help="Write the figures, with plots, to this HTML file. It quotes some of the texts."
+        ),
+    ] = None,
+    errors: Annotated[
+        str | None, Option(help="Write the rows that got a wrong answer to this file.")
+    ] = None,
     precision: Annotated[
-        float | None, Option(help="Find the threshold at which this share of answers is right.")
+        float | None,
+        Option(
+            help="Find the minimum confidence at which this share of the accepted texts gets the "
+            "right class, such as 0.95."
+        ),
     ] = None,
     out: Annotated[
-        str | None, Option("--out", "-o", help="Save the model with that threshold to this folder.")
+        str | None,
+        Option(
+            "--out",
+            "-o",
+            help="Save the model to this folder, with the minimum that --precision found.",
+        ),
     ] = None,
     false_reject: answering.FalseReject = None,
     min_confidence: answering.MinConfidence = None,
@@ -37,7 +58,11 @@ def evaluate(
     unknown_label: options.UnknownLabel = None,
     json: options.Json = False,
 ) -> None:
-    """Score a model on labelled rows, and recalibrate it for a precision."""
+    """Score a fitted model on labelled rows that it has not seen.
+
+    A row whose label is not one of the model's classes counts as unknown, and the right answer is
+    to reject it.
+    """
     if json and errors == "-":
         raise BoltError("--json and --errors - would both write to standard output. Choose one.")
     evaluation = evaluating.evaluate(

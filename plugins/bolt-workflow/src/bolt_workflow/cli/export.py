@@ -16,7 +16,7 @@ def export(
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
     json: options.Json = False,
 ) -> None:
-    """Copy a model with its encoder, so that it runs offline and without a cache."""
+    """Copy a model together with its encoder, so that it runs offline and without a cache."""
     exported = exporting.export(model, out)
     size = sum(file.stat().st_size for file in Path(out).expanduser().rglob("*") if file.is_file())
     if json:

@@ -19,30 +19,46 @@ catches, and its confidence only ranks its answers. To measure it, label a rando
 texts and run `bolt evaluate`."""
 _NO_TRAFFIC = """\
 It rejects only texts that are far from every class, whatever --false-reject says. Give a few
-hundred of your texts as --unlabeled: it then gets more accurate, and keeps to that budget."""
+hundred of your texts as --unlabeled: it then gets more accurate, and keeps to that share."""
 _HARD_ROWS = """\
 `bolt label` chose these rows for being hard, so expect more on ordinary texts. To measure that,
 label a random sample of your texts and run `bolt evaluate`."""
 
 
 def fit(
-    file: Annotated[str, Argument(help="Texts with labels, or class names; - for standard input.")],
+    file: Annotated[
+        str,
+        Argument(
+            help="A file of texts with their labels, or of class names alone, or - for standard "
+            "input."
+        ),
+    ],
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
     unlabeled: Annotated[
         str | None,
-        Option("--unlabeled", "--unlabelled", help="Texts without labels, to learn from as well."),
+        Option(
+            "--unlabeled",
+            "--unlabelled",
+            help="A file of texts without labels, such as your inbox. It shows the model what "
+            "unknown texts look like.",
+        ),
     ] = None,
     false_reject: Annotated[
         float | None,
-        Option(help=f"Share of known texts to reject. Default: {DEFAULT_FALSE_REJECT}."),
+        Option(
+            help="The share of texts of your known classes that may be wrongly rejected as "
+            "unknown. A higher share catches more unknown texts, and 0 rejects none. The default "
+            f"is {DEFAULT_FALSE_REJECT}."
+        ),
     ] = None,
     method: Annotated[
         str | None,
         Option(
             "--method",
             "-m",
-            help="Default: ostc-seeded for names or a few examples a class, "
-            "ostc-semi with unlabelled rows, or else ostc-fast.",
+            help="The method to fit. The default is ostc-seeded for class names or a few "
+            "examples of each class, ostc-semi if there are unlabelled texts, and otherwise "
+            "ostc-fast.",
         ),
     ] = None,
     encoder: options.EncoderName = None,
@@ -55,16 +71,27 @@ def fit(
         Option(
             "--unlabeled-text-column",
             "--unlabelled-text-column",
-            help="The text column of the --unlabeled file, if it has another. Repeatable.",
+            help="The text column of the --unlabeled file, if it differs. Repeat this option to "
+            "join several.",
         ),
     ] = None,
     turns: Annotated[
-        int | None, Option(min=0, help="Refits with classes hidden, to estimate unknown recall.")
+        int | None,
+        Option(
+            min=0,
+            help="How many times to fit again with some classes hidden, to estimate how many "
+            "unknown texts are caught. The default is 5, or 1 for a method that trains a "
+            "network. 0 skips the estimate.",
+        ),
     ] = None,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Fit a classifier that can say unknown, and print what to expect of it."""
+    """Fit a classifier that can say "unknown", and print what to expect of it.
+
+    The model gives a text one of your classes, or rejects it as unknown if none fits. Use the saved
+    model with `bolt predict`.
+    """
     classifier = fitting.fit(
         file,
         out=out,
@@ -129,7 +156,12 @@ def _print_inputs(classifier: Classifier, out: str) -> None:
     sizes = zip(model.classes, model.notes["class_sizes"], strict=True)
     small = [name for name, size in sizes if size < _FEW_EXAMPLES]
     if small and model.spec.name != SEEDED_METHOD:
-        print(printable(f"Under {_FEW_EXAMPLES} examples, so more often rejected: {_some(small)}."))
+        print(
+            printable(
+                f"These classes have under {_FEW_EXAMPLES} examples, so their texts will be "
+                f"rejected more often: {_some(small)}."
+            )
+        )
 
 
 def print_seeded(classifier: Classifier) -> None:
@@ -177,16 +209,20 @@ def _print_expectations(expected: dict[str, Any]) -> None:
         (
             "Accuracy",
             "accuracy",
-            f"of the nearest class, on {expected['held_out_rows']:,} held-out rows",
+            f"before any rejection, on {expected['held_out_rows']:,} held-out rows",
         ),
         (
             "Mean over the classes",
             "mean_class_accuracy",
-            "where a small class counts as much as a large",
+            "where a small class counts as much as a large one",
         ),
         ("Known texts rejected", "false_reject", f"95% interval {low:.1%} to {high:.1%}"),
-        ("Unknown texts caught", "unknown_recall", "when your classes are hidden in turn"),
-        ("Marked unknowns caught", "marked_unknown_recall", "of your own examples, held out"),
+        ("Unknown texts caught", "unknown_recall", "estimated by hiding some of your classes"),
+        (
+            "Marked unknowns caught",
+            "marked_unknown_recall",
+            "of the rows that you marked as unknown",
+        ),
     ]
     is_bound = expected["accuracy_is_lower_bound"] and expected["accuracy"] is not None
     rows = [
@@ -206,7 +242,7 @@ def _print_expectations(expected: dict[str, Any]) -> None:
             "unknown texts caught",
             *(f"{point['unknown_recall']:.0%}" for point in trade_off),
         ]
-        print_table(budgets, [recalls], "Other budgets")
+        print_table(budgets, [recalls], "With another --false-reject")
     if weakest := expected["weakest_classes"]:
         print()
         cells = [(each["label"], each["rows"], f"{each['recall']:.0%}") for each in weakest]

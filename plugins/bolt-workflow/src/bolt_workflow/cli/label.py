@@ -15,21 +15,40 @@ from bolt_workflow.labelling.summary import Labels
 
 
 def label(
-    inbox: Annotated[str, Argument(help="Texts without labels, or - for standard input.")],
+    inbox: Annotated[
+        str, Argument(help="A file of texts without labels, or - for standard input.")
+    ],
     out: Annotated[
-        str, Option("--out", "-o", help="The CSV file of labels. If it exists, the work resumes.")
+        str,
+        Option(
+            "--out",
+            "-o",
+            help="The CSV file in which to keep the labels. If it exists, you go on where you "
+            "stopped.",
+        ),
     ],
     labeled: Annotated[
         str | None,
-        Option("--labeled", "--labelled", help="Labelled rows or class names to start from."),
+        Option(
+            "--labeled", "--labelled", help="A file of labelled rows or class names to start from."
+        ),
     ] = None,
     table: Annotated[
         int | None,
-        Option(metavar="N", help="Open no page, and add N questions to the file as rows."),
+        Option(
+            metavar="N",
+            help="Instead of opening a page, add the next N texts to the file, for you to label "
+            "in a spreadsheet.",
+        ),
     ] = None,
     encoder: Annotated[
         str | None,
-        Option("--encoder", "-e", help="By default, the one that suits the inbox's language."),
+        Option(
+            "--encoder",
+            "-e",
+            help="The model that turns texts into vectors. By default, it suits the texts' "
+            "language.",
+        ),
     ] = None,
     text_column: options.TextColumn = None,
     labeled_text_column: Annotated[
@@ -37,7 +56,8 @@ def label(
         Option(
             "--labeled-text-column",
             "--labelled-text-column",
-            help="The text column of the --labeled file, if it has another. Repeatable.",
+            help="The text column of the --labeled file, if it differs. Repeat this option to "
+            "join several.",
         ),
     ] = None,
     label_column: options.LabelColumn = None,

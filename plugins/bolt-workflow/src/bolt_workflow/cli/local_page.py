@@ -10,8 +10,10 @@ from typer import Option
 
 from bolt_core.console import print_json_line
 
-Port = Annotated[int, Option(help="0 takes any free port.")]
-Browser = Annotated[bool, Option(help="In a terminal, open the page at once.")]
+Port = Annotated[int, Option(help="The port on which to serve the page. 0 takes any free one.")]
+Browser = Annotated[
+    bool, Option(help="Whether to open the page in your browser, when run in a terminal.")
+]
 
 
 def announcer(verb: str, *, browser: bool, json: bool) -> Callable[[str], None]:

@@ -20,14 +20,20 @@ logger = logging.getLogger("bolt")
 
 def predict(
     model: answering.Model,
-    file: Annotated[str | None, Argument(help="The texts, or - for standard input.")] = None,
+    file: Annotated[
+        str | None, Argument(help="The file of texts, or - for standard input.")
+    ] = None,
     text: Annotated[
-        list[str] | None, Option(help="A text, in place of a file. Repeatable.")
+        list[str] | None,
+        Option(help="A text to classify, in place of a file. You can repeat this option."),
     ] = None,
     out: Annotated[
         str | None,
         Option(
-            "--out", "-o", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file. Default: stdout."
+            "--out",
+            "-o",
+            help="The .csv, .tsv, .jsonl, .parquet or .xlsx file to write. By default, CSV is "
+            "printed.",
         ),
     ] = None,
     false_reject: answering.FalseReject = None,
@@ -36,20 +42,29 @@ def predict(
     explain: answering.Explain = False,
     labeled: answering.Examples = None,
     teacher: Annotated[
-        str | None, Option(help="A student's teacher, which then answers its doubtful rows.")
+        str | None,
+        Option(
+            help="For a model that `bolt distill` made, the model that it imitates. That one "
+            "then answers the most doubtful rows."
+        ),
     ] = None,
     doubtful: Annotated[
-        float | None, Option(help="The share of rows for --teacher. Default: 0.1.")
+        float | None, Option(help="The share of rows to pass to --teacher. The default is 0.1.")
     ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     json: options.Json = False,
 ) -> None:
-    """Add prediction, is_unknown, nearest, score, confidence and reason to each row."""
+    """Classify texts with a fitted model.
+
+    Each row gets the columns prediction (its class, or nothing if it is rejected), is_unknown,
+    nearest (the closest class), score (higher means more unknown), confidence (the chance that
+    nearest is right) and reason (why it was rejected).
+    """
     if text and file:
         raise BoltError("Give a file or --text, not both.")
     if not text and not file and sys.stdin.isatty():
-        raise BoltError("Nothing to classify. Give a file, --text, or standard input.")
+        raise BoltError("There is nothing to classify. Give a file, --text, or standard input.")
     if file and " " in file and not Path(file).suffix and not Path(file).exists():
         raise BoltError(f"There is no file '{file}'. To classify that text, put --text before it.")
     data = text or file or "-"

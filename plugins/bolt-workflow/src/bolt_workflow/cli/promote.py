@@ -15,30 +15,50 @@ from bolt_workflow.promotion import promoting
 _WHAT_THE_SCORE_TELLS = """
 Those rows were labelled by clustering. A low F1 shows that the model cannot tell the class from
 the others. A high one does not show that the cluster is one topic, or holds all of it, and F1 on
-real traffic can be far lower. To measure that, label some rows and give them as --test."""
+new texts can be far lower. To measure that, label some rows and give them as --test."""
 
 
 def promote(
-    folder: Annotated[str, Argument(help="A reviewed folder of `bolt discover`.")],
+    folder: Annotated[
+        str, Argument(help="A folder that `bolt discover` wrote, with your decisions.")
+    ],
     out: Annotated[str, Option("--out", "-o", help="The model folder to write.")],
     model: Annotated[
-        str | None, Option(help="The present model, if there is one. It is left as it is.")
+        str | None,
+        Option(
+            help="The present model, whose encoder and settings the new one gets. It is left as "
+            "it is."
+        ),
     ] = None,
     labeled: Annotated[
-        str | None, Option("--labeled", "--labelled", help="The labelled rows, if there are any.")
+        str | None,
+        Option(
+            "--labeled",
+            "--labelled",
+            help="The labelled file that the present model was fitted on, if there is one.",
+        ),
     ] = None,
     training_out: Annotated[
-        str | None, Option(help="The enlarged training file. Default: OUT-training.csv.")
+        str | None,
+        Option(
+            help="The file in which to write the old and new labelled rows. The default is "
+            "OUT-training.csv."
+        ),
     ] = None,
     test: Annotated[
-        str | None, Option(help="Labelled rows, new to both models, to compare them on.")
+        str | None,
+        Option(help="A labelled file that neither model has seen, on which to compare the two."),
     ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
     json: options.Json = False,
 ) -> None:
-    """Fit a first or next model, with the accepted clusters as classes."""
+    """Fit a new model in which the clusters that you accepted are classes.
+
+    It then prints each class's F1 before and after. F1 runs from 0 to 100, and is high if the model
+    finds the class's texts and gives it few others.
+    """
     done = promoting.promote(
         folder,
         model=model,

@@ -30,7 +30,7 @@ def serve(
     label_column: options.LabelColumn = None,
     json: options.Json = False,
 ) -> None:
-    """Answer POST /predict, which takes {"texts": [...]}."""
+    """Serve a fitted model over HTTP. POST /predict takes {"texts": [...]}."""
 
     def announce(url: str) -> None:
         if json:

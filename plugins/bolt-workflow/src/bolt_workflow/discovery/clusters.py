@@ -19,12 +19,29 @@ _EXAMPLE_CHARACTERS = 500
 
 @dataclass(frozen=True)
 class Cluster:
-    """A known class or a new cluster, as `clusters.csv` describes it.
+    """A known class or a new cluster, as a row of `clusters.csv` describes it.
 
-    `novelty` is its size over the size that the known classes would give it, and `evidence` says
-    so in words. Both need labelled rows, and a method that tests its clusters.
-    `previous_size`, `growth` and `is_ignored` need an earlier batch. `growth` is its share of the
-    rows, now over then.
+    Attributes:
+        cluster: Its id.
+        is_new: Whether it is a new cluster, and not a known class.
+        size: How many rows it has.
+        name: The class's name, or a phrase from the cluster's texts.
+        keywords: The phrases that most set it apart from the other clusters.
+        description: What a language model said of it, if one was asked.
+        nearest_known: The known class that it most resembles.
+        novelty: Its size, divided by the number of rows that the known classes would put there. It
+            needs labelled examples, and a method that tests its clusters, as `gcd-open` does.
+        evidence: Those two numbers in words, as in "118 messages, where about 9 would be expected".
+        typical, borderline: Up to three texts from its centre, and three from its edge.
+        previous_size: Its size when an earlier discovery last saw it.
+        growth: Its share of the rows now, divided by its share then.
+        is_ignored: Whether it was ignored in an earlier review.
+
+    Example:
+        >>> from bolt_workflow import discover
+        >>> cluster = discover("inbox.csv", classes=12, encoder="tfidf").clusters[0]
+        >>> cluster.is_new, len(cluster.typical)
+        (True, 3)
     """
 
     cluster: int

@@ -1,4 +1,14 @@
-"""The day of each row, from a table's date column."""
+"""The day of each row, from a table's date column.
+
+Dates are read from a column with a name such as `date`, `created_at` or `timestamp`, or from the
+one that `--date-column` names. A date can be a date cell, ISO 8601, Unix time or three numbers, or
+have an English month name. The day is taken as it was written, whatever its time zone, and Unix
+time is in UTC. Rows without a date from 1971 to 2199 are left out of the counts, with a warning.
+
+`04/03/2026` is read only if another row, such as `13/03/2026`, shows the order, or if you give
+`--date-order`. Unclear dates are an error if you gave either option. Otherwise a warning names the
+cause, and there are no counts over time.
+"""
 
 import logging
 import re

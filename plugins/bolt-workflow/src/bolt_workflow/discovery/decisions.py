@@ -1,4 +1,23 @@
-"""The reviewer's decisions, in a CSV file that a spreadsheet can edit too."""
+"""The reviewer's decisions, in a CSV file that a spreadsheet can edit too.
+
+`decisions.csv` has a row for each new cluster. You can fill it in without the review page, or use
+both. The page reads the file before each change, and keeps any columns that you add. A mistake is
+reported with its row number.
+
+- `cluster` is the cluster's id.
+- `decision` is `accept`, `merge`, `ignore`, `split`, or empty. A further row with `remove` takes
+  its `text` out, and one with `add` puts its `text`, from anywhere in the input, into its
+  `cluster`.
+- `name` is the class that accepted rows get. Clusters with the same name become one class.
+- `into`, for a merge, is a known class or another cluster's id. Rows that are merged into a cluster
+  are used only if that one is accepted. Where `9` is both a class and a cluster, write `class: 9`
+  or `#9`.
+- `widen` is `yes` to take in the similar texts that lie just outside the cluster. Only a whole
+  cluster can be widened.
+- `halves` lists the two parts into which the cluster can be split. After `split`, decide on each
+  half in a row of its own. Texts that you added to the whole are in neither half.
+- `size`, `text` and `format` are the number of rows, a typical text and the file's version.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -63,13 +63,40 @@ def discover(
     date_order: str | None = None,
     seed: int = 0,
 ) -> Discovery:
-    """Find the classes in `data` that `labeled` lacks, and write them to the folder `out`.
+    """Find the new classes in unlabelled texts.
 
-    `classes` counts known and new classes together, and is estimated unless given. The
-    default `method` is gcd-open, or gcd-fast if `classes` is given. Labels in
-    `data` itself are used only if `label_column` names them and there is no `labeled`.
-    Clusters that the discovery in `previous` has seen keep their ids and names.
-    A date column gives a `timeline`. Its `date_order` is "dmy", "mdy" or "ymd".
+    Each row goes to a known class, to a new cluster, or to neither. The method learns from at most
+    20,000 distinct texts, with at most eight near-duplicates of any one, so a topic must be common
+    enough to show in such a sample. It then places the other rows. Beyond 50,000 of those, a quick
+    model that imitates the method places the ones that it is sure of.
+
+    Args:
+        data: A table of up to 5,000,000 texts.
+        labeled: A table with examples of the known classes, or just their names. Without it, every
+            cluster is new, unless `label_column` names labels in `data` itself.
+        classes: How many classes there are, known and new together, up to 2,000. Every cluster is
+            then reported, however weak the evidence that it is new. By default, the number is
+            estimated.
+        out: The folder in which to save the discovery.
+        previous: The folder of an earlier discovery, whose clusters keep their ids and names.
+        method: A GCD method. The default is `gcd-open`, or `gcd-fast` if `classes` is given.
+        min_size: The fewest rows that a new cluster may have.
+        llm: A large language model to name and describe the new clusters. Its settings go in
+            `settings`, with `llm.` in front.
+        labeled_text_column: The text column of `labeled`, if it differs from `text_column`.
+        date_column: The column of dates by which rows are counted over time. By default, it is
+            found by a name such as `date`.
+        date_order: "dmy", "mdy" or "ymd", if the dates do not show their order.
+        text_column, label_column, unknown_label, encoder, settings, seed: See :mod:`bolt_workflow`.
+
+    Returns:
+        The `Discovery`.
+
+    Example:
+        >>> from bolt_workflow import discover
+        >>> found = discover("inbox.csv", labeled="labelled.csv", classes=12, encoder="tfidf")
+        >>> len(found.classes), len(found.new_clusters)
+        (9, 3)
     """
     spec = method_spec(method or (_DEFAULT_METHOD if classes is None else _DEFAULT_WITH_A_COUNT))
     if spec.task != "gcd":
@@ -127,7 +154,7 @@ def discover(
     most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
     access = declared_access(spec, clusterer)
     if classes is not None and Access.CLASS_COUNT not in access:
-        raise BoltError(f"{spec.name} counts the classes itself. Leave out --classes, or -m.")
+        raise BoltError(f"{spec.name} counts the classes itself. Leave out --classes or -m.")
     training = pool.training_set(access, language, classes, most)
     earlier_topics = history.topics if history else []
     remembered = preparation([text for topic in earlier_topics for text in topic.texts])

@@ -1,4 +1,20 @@
-"""A discovery, and the folder that holds it."""
+"""A discovery, and the folder that holds it.
+
+`bolt discover` writes these files. It refuses to write over a folder that holds decisions or edits.
+
+- `assignments.csv` has each input row, with `cluster`, `is_new` and `cluster_name`. An unassigned
+  row has the cluster -1. The review uses `cluster_part` and `near_cluster` to split and widen
+  clusters.
+- `clusters.csv` lists the new clusters, best first, and then the known classes. Its columns are the
+  fields of `bolt_workflow.Cluster`, and `first_seen`, the day of the earliest row.
+- `timeline.csv` counts the rows over time, if they have dates.
+- `decisions.csv` is for your review.
+- `discovery.json` holds the format version, the settings, the clusters, the map and a sample of the
+  texts.
+- `discovery.html` is a read-only copy of the review page, with the decisions as they were when
+  `bolt review` last stopped. It holds the map's texts and up to 36 of each cluster, so treat it as
+  you would the data.
+"""
 
 import json
 from collections.abc import Iterator
@@ -42,9 +58,27 @@ _TABLES = (ASSIGNMENTS, CLUSTERS, TIMELINE)
 
 @dataclass(frozen=True, eq=False)
 class Discovery:
-    """`cluster` has an id for each input row, or -1.
+    """The clusters that `discover` found, and where each row went.
 
-    In a first batch, ids under `len(classes)` are known classes. Later batches keep earlier ids.
+    Attributes:
+        clusters: A `Cluster` for each new cluster, best first, and then for each known class that
+            has rows.
+        cluster: An array with each input row's cluster id, or -1 for an unassigned row. Without an
+            earlier discovery, the first ids are positions in `classes`.
+        classes: The names of the known classes.
+        made_with: The method, the encoder, their settings and the seed.
+        topics: What a later discovery needs to recognise these clusters.
+        points: The texts on the review page's map.
+        table, source: The input, as a `Table` and as it was given.
+        timeline: The counts over time, if the rows have dates.
+        parts: The two halves of each new cluster and of each half, by its id.
+        tree: The columns `cluster_part` and `near_cluster`, with an id or -1 for each input row.
+
+    Example:
+        >>> from bolt_workflow import discover
+        >>> found = discover("inbox.csv", classes=12, encoder="tfidf")
+        >>> list(found.assignments()[0])
+        ['text', 'cluster', 'is_new', 'cluster_name']
     """
 
     clusters: list[Cluster]
@@ -56,30 +90,33 @@ class Discovery:
     table: Table
     source: Any = None
     timeline: Timeline | None = None
-    #: The halves of each new cluster and of each half, by its id.
     parts: dict[int, list[Cluster]] = field(default_factory=dict)
-    #: The columns `PART` and `NEAR`, with an id or -1 for each input row.
     tree: dict[str, Ints] = field(default_factory=dict)
 
     @property
     def new_clusters(self) -> list[Cluster]:
+        """The clusters that are not known classes, best first."""
         return [cluster for cluster in self.clusters if cluster.is_new]
 
     @property
     def rows(self) -> dict[str, int]:
-        """How many input rows went where."""
+        """How many input rows are `new`, `known` and `unassigned`."""
         new, unassigned = int(self._is_new(self.cluster).sum()), int((self.cluster == NONE).sum())
         return {"new": new, "known": len(self.cluster) - new - unassigned, "unassigned": unassigned}
 
     def first_seen(self, cluster: Cluster) -> str | None:
-        """The day of a cluster's earliest row, if the rows have dates."""
+        """Return the day of the earliest row of a `cluster`, if the rows have dates."""
         return self.timeline.first_seen.get(cluster.cluster) if self.timeline else None
 
     def assignments(self) -> Any:
-        """Each input row with `cluster`, `is_new` and `cluster_name`: dicts, or a data frame."""
+        """Return each input row with `cluster`, `is_new` and `cluster_name`.
+
+        The rows are dicts, or a data frame if the input was a pandas one.
+        """
         return as_records(self._batches(), like=self.source)
 
     def save(self, folder: str | PathLike[str]) -> None:
+        """Write the discovery to `folder`, for `review` and `promote`."""
         folder = Path(folder).expanduser()
         check_destination(folder, [self.table.path], self.made_with["previous"])
         with atomic_path(folder) as draft:

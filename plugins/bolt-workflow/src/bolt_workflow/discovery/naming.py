@@ -1,4 +1,11 @@
-"""Names each new cluster by a phrase of its own texts that lies near its centre."""
+"""Names each new cluster by a phrase of its own texts that lies near its centre.
+
+A new cluster is named by a phrase of up to four words from its texts. The candidates are the
+phrases that most set it apart from the other clusters, and the one nearest to its centre wins. If
+that phrase is in few of its texts, a short typical text is the name instead. No two clusters get
+the same name, and none gets that of a known class. Word breaks come from ICU, so Chinese, Japanese
+and Thai are read too, and stop words come from the stopwords-iso lists.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace

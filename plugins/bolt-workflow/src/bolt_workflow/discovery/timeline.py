@@ -1,4 +1,10 @@
-"""How many rows each class and cluster has over time."""
+"""How many rows each class and cluster has over time.
+
+`timeline.csv` has a row for each class or cluster in each period. Unassigned rows have the
+`cluster` -1. `period` is the period's first day. `unit` is `day`, `week`, `month`, `quarter` or
+`year`, whichever is the shortest that gives at most 72 periods. Weeks start on Monday. `rows`
+counts the cluster's rows, and `share` divides that by all rows of the period.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

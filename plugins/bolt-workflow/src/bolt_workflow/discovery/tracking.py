@@ -1,4 +1,18 @@
-"""Follows clusters from one batch to the next."""
+"""Follows clusters from one discovery to the next.
+
+With `--previous`, clusters are matched to earlier ones by the mean vector of up to 30 texts each.
+
+- A cluster that was seen before keeps its id and the name that you gave it, even after some
+  discoveries without it. A promoted cluster keeps its id as a known class. Other clusters get ids
+  that were never used.
+- An ignored cluster stays ignored, until its share of the rows is three times what it was when you
+  ignored it.
+- Accepts, merges and changes to single texts do not carry over, because nobody has seen the new
+  rows.
+- Both the halves of a cluster that you split and the whole are remembered, and a new cluster
+  follows the one that it is most like.
+- Clusters that you merged count together in `previous_size` and `growth`.
+"""
 
 import logging
 from collections import defaultdict
@@ -141,7 +155,7 @@ def _following(cluster: Cluster, old: Topic, group: list[Topic], share: float) -
     was_ignored = old.is_ignored and cluster.is_new
     if was_ignored and growth >= _GROWTH_THAT_ENDS_IGNORING:
         logger.warning(
-            "Cluster %d was ignored, and is shown again: its share of the rows grew %g times.",
+            "Cluster %d was ignored, and is shown again: its share is now %g times as large.",
             *(old.cluster, growth),
         )
     return replace(

@@ -59,11 +59,38 @@ def evaluate(
     label_column: str | None = None,
     unknown_label: str | None = None,
 ) -> Evaluation:
-    """Score a model on labelled rows that it was not fitted on. A label that it lacks is unknown.
+    """Score a fitted model on labelled rows that it has not seen.
 
-    `labeled` is the training file, for a TF-IDF baseline. `html` takes a page with plots, and
-    `errors` the rows with a wrong answer. `precision` finds the threshold that reaches it, and
-    `out` takes the model with that threshold. If there is none, `out` raises a `BoltError`.
+    A row whose label is not one of the model's classes is unknown, and the right answer is to
+    reject it. Rows without a label or a text are skipped. A label that differs from a class only in
+    case or spacing is refused.
+
+    Args:
+        model: A `Classifier`, or its folder.
+        data: A table of texts with their labels.
+        labeled: The table that the model was fitted on. A logistic regression on TF-IDF is fitted
+            on up to 20,000 of its rows as a baseline, which rejects as many known rows as the model
+            does. A warning counts any scored rows that are in this table too.
+        html: A file in which to write one page with the figures, two plots and the 50 most
+            confident errors. It works offline, and quotes those texts.
+        errors: A file in which to write every row with a wrong answer.
+        precision: The share of accepted texts that should get the right class. The lowest minimum
+            confidence is found at which the one-sided 95% Clopper-Pearson bound reaches it. Even
+            without an error, 0.95 takes 59 accepted rows. The bound holds for new rows like the
+            scored ones, so score a random sample of your texts. A model without a confidence gets a
+            highest `score` instead.
+        out: The folder in which to save the model with that minimum. If no minimum reaches the
+            precision, a `BoltError` is raised and nothing is saved.
+        false_reject, min_confidence: Other thresholds to score the model with, as for `predict`.
+        text_column, label_column, unknown_label: See :mod:`bolt_workflow`.
+
+    Returns:
+        The `Evaluation`.
+
+    Example:
+        >>> from bolt_workflow import evaluate
+        >>> evaluate("model", "test.csv", html="report.html").rows
+        {'known': 144, 'unknown': 48}
     """
     _check_target(precision, out, min_confidence)
     classifier = as_model(model).at(false_reject, min_confidence)
@@ -148,7 +175,7 @@ def _evaluation(
 def _check_target(precision: float | None, out: Destination, min_confidence: float | None) -> None:
     if precision is None and out is not None:
         raise BoltError(
-            "-o saves a recalibrated model, and needs --precision. "
+            "-o saves the model with a new threshold, and needs --precision to find that. "
             "For the page give --html FILE, and for the wrong rows --errors FILE."
         )
     if precision is not None and not 0 < precision < 1:
@@ -206,7 +233,7 @@ def _overlap(rows: Batch, examples: Labelled) -> Flags:
     is_seen = np.array([text_key(text) in seen for text in rows.texts])
     if is_seen.any():
         logger.warning(
-            "%d of the %d rows are in the training file too, so the figures flatter the model. "
+            "%d of the %d rows are in the training file too, so the figures are too good. "
             "--precision leaves them out.",
             *(is_seen.sum(), len(rows)),
         )

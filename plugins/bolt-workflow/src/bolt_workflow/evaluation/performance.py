@@ -39,11 +39,32 @@ class Bin:
 
 @dataclass(frozen=True)
 class Performance:
-    """Shares from 0 to 1, or None where the rows or the model leave one undefined.
+    """A classifier's figures on labelled rows, as shares from 0 to 1.
 
-    `accuracy` and `macro_f1` are those of the nearest class on known rows, before any rejection.
-    `classes` and `confusions` describe the final answers, and the weakest class comes first.
-    The threshold of a point is a lowest confidence or a highest score, as `ranked_by` says.
+    A figure is None if the rows or the model leave it undefined.
+
+    Attributes:
+        accuracy, macro_f1: These judge the nearest class on known rows, before any rejection.
+        coverage: The share of all rows that is accepted.
+        precision: The share of accepted rows that is right. An accepted unknown row is wrong.
+        false_reject, unknown_recall: The shares of known and of unknown rows that are rejected.
+        auroc: The chance that an unknown row has a higher `score` than a known one.
+        calibration_error, calibration_error_with_unknowns: The mean gap between confidence and
+            accuracy in ten bins of equal width, on known rows and on all rows.
+        classes, confusions: Each class's precision, recall and F1, weakest first, and the commonest
+            mistakes. They describe the final answers, so a rejected row lowers its class's recall.
+        unknown_labels: The share that is rejected of each label that the model lacks.
+        ranked_by: "confidence" if the thresholds below are minimum confidences, or "score" if they
+            are highest scores.
+        at_precision: For a few precisions, the threshold that accepts the most rows while these
+            rows keep that precision. It leaves no margin for new rows.
+        curve, reliability: The points of the plots of precision against coverage, and of accuracy
+            against confidence.
+
+    Example:
+        >>> from bolt_workflow import evaluate
+        >>> 0.5 < evaluate("model", "test.csv").performance.auroc <= 1
+        True
     """
 
     accuracy: float | None

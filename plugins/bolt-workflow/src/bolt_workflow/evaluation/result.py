@@ -9,15 +9,18 @@ from bolt_workflow.evaluation.coverage import Point, rows_needed
 from bolt_workflow.evaluation.performance import Performance
 
 _FIGURES = {
-    "accuracy": ("Accuracy", "of the nearest class, on known rows"),
-    "macro_f1": ("Macro-F1", "likewise, where a small class counts as much as a large"),
+    "accuracy": ("Accuracy", "on rows of known classes, before any rejection"),
+    "macro_f1": ("Macro-F1", "the mean F1 of the classes, on the same rows"),
     "coverage": ("Coverage", "the share of all rows that is accepted"),
     "precision": ("Precision", "the share of accepted rows that is right"),
     "false_reject": ("Known rows rejected", ""),
     "unknown_recall": ("Unknown rows caught", "of the labels that the model lacks"),
-    "auroc": ("AUROC", "of the score, for unknown against known rows"),
-    "calibration_error": ("Calibration error", "confidence against accuracy, on known rows"),
-    "calibration_error_with_unknowns": ("Calibration error, all rows", "an unknown row is wrong"),
+    "auroc": ("AUROC", "the chance that an unknown row scores above a known one"),
+    "calibration_error": ("Calibration error", "the gap between confidence and accuracy"),
+    "calibration_error_with_unknowns": (
+        "Calibration error, all rows",
+        "the same, with unknown rows too",
+    ),
 }
 
 
@@ -54,7 +57,9 @@ class Target:
             return f"{asked} is reached. With {found}. {bound}"
         # Rounded down, so that asking for this figure succeeds.
         most = int(1000 * point.least_precision - 0.05) / 1000
-        reason = f"{asked} is out of reach. These rows vouch for at most {most:.1%}: with {found}."
+        reason = (
+            f"{asked} is out of reach. These rows can support at most {most:.1%}: with {found}."
+        )
         if point.precision >= self.precision:
             reason += (
                 f"\nLabel more rows. Even without an error it takes "
@@ -65,10 +70,25 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """A model's performance on labelled rows, beside the baseline's if it had training rows.
+    """What `evaluate` found.
 
-    `rows` counts the `known` and `unknown` rows, and those `also_in_training`. `errors` has the
-    columns of the rows with a wrong answer, surest first. `recalibrated` reaches the `target`.
+    Attributes:
+        rows: The numbers of `known` and `unknown` rows, and of any that are `also_in_training`.
+        performance: The model's `Performance`.
+        baseline: The baseline's `Performance`, if the training rows were given.
+        errors: The columns of the rows with a wrong answer, with their `row` number, the kind of
+            `error` and the columns of `predict`. Accepted rows come first, with the most confident
+            at the top.
+        target: The precision that was asked for, whether it `is_reached`, and the `point` that
+            reaches it or comes nearest.
+        recalibrated: The `Classifier` that reaches that precision, if there is one.
+
+    Example:
+        >>> from bolt_workflow import evaluate
+        >>> done = evaluate("model", "test.csv", precision=0.5)
+        >>> done.target.is_reached
+        True
+        >>> done.recalibrated.save("strict-model")
     """
 
     rows: dict[str, int]
@@ -79,7 +99,7 @@ class Evaluation:
     recalibrated: Classifier | None
 
     def record(self) -> dict[str, Any]:
-        """The figures, as JSON values."""
+        """Return the figures as JSON values, as `bolt evaluate --json` prints them."""
         return {
             "rows": self.rows,
             **asdict(self.performance),

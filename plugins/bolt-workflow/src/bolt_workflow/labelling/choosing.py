@@ -1,8 +1,13 @@
 """Chooses the texts whose labels would teach a model most.
 
-A text is worth a question if the model doubts it, above all if it may be of a class with few
-labels. It is worth more if it lies nearer to other such texts than any labelled one does. That
-second part is the greedy gain of facility location, and it alone chooses the first questions.
+A quick classifier is fitted again after each answer, on at most 1,500 labelled rows. A text is
+worth a question if that model doubts it, above all if it may be of a class with few labels. It is
+worth more if it lies nearer to other such texts than any labelled one does, which is the greedy
+gain of facility location. Until there are 15 labels, only that second part counts, so the first
+questions are the centres of the largest clusters.
+
+Every fifth text is drawn at random. Only those are used for the page's accuracy curve, because the
+others were chosen for being hard. All come from a sample of 20,000 distinct texts.
 """
 
 from collections.abc import Iterator, Sequence

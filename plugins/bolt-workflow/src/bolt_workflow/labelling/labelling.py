@@ -34,11 +34,31 @@ def label(
     port: int = 0,
     on_ready: Callable[[str], object] = print,
 ) -> Labels:
-    """Ask about texts on a local page until interrupted, and keep the answers in the file `out`.
+    """Ask you to label the texts that would teach a model most.
 
-    That file also gets the rows of `labeled`. If it exists, the work goes on from there.
-    `on_ready` is given the page's secret address. With `table`, no page is served, and the file
-    gets that many questions as rows without a label.
+    By default, this serves a local page until you press Ctrl-C, which needs the extra `serve`. Each
+    answer is on disk before the page moves on.
+
+    Args:
+        inbox: A table of texts without labels.
+        out: The CSV or TSV file in which to keep the labels. If it exists, the work goes on from
+            there.
+        labeled: A table of labelled rows or class names to start from. `out` gets these rows too.
+        table: A number of texts to add to `out` for you to label in a spreadsheet, instead of
+            serving a page. Several small tables teach more than one large one, because each is
+            chosen with the answers to the last.
+        labeled_text_column: The text column of `labeled`, if it differs from `text_column`.
+        port: The port on which to serve the page. 0 takes any free one.
+        on_ready: A function that is called with the page's secret address.
+        text_column, label_column, unknown_label, encoder, seed: See :mod:`bolt_workflow`.
+
+    Returns:
+        `Labels`, which say what the file holds.
+
+    Example:
+        >>> from bolt_workflow import label
+        >>> label("inbox.csv", out="labels.csv", table=20, encoder="tfidf").waiting
+        20
     """
     if table is None:
         require_extra("label")

@@ -1,4 +1,18 @@
-"""The file of labels. It is all that `bolt label` stores, and a spreadsheet may change it."""
+"""The file of labels. It is all that `bolt label` stores, and a spreadsheet may change it.
+
+`bolt label` stores nothing but one CSV or TSV file, which `bolt fit` reads. You can sort it,
+correct labels, rename a class or add columns, and an open page takes in such changes.
+
+- `text` is the text, cut at 32,000 characters to fit a spreadsheet's cell. If the input has titles,
+  they are in `title`.
+- `label` is a class, `none of these`, or empty.
+- `suggestion` is the class that the model suggested.
+- `chosen_as` says why the text was asked about: it was `unfamiliar`, `rare`, `doubtful` or
+  `random`. A row of `--labeled` is `given`. An existing file is used only if it has this column.
+- `status` is `skipped`, or `checked` after a second look.
+
+Where this file and `--labeled` disagree about a text, this one counts.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -13,9 +13,20 @@ from bolt_workflow.labelling.sheet import Sheet
 
 @dataclass(frozen=True)
 class Labels:
-    """The size of each class in the file at `path`, and how many other texts it has.
+    """A summary of the file that `label` wrote.
 
-    `command` fits a model on the file, and is None until there are two classes.
+    Attributes:
+        path: The file.
+        classes: How many texts each class has.
+        none_of_these, skipped, waiting: How many texts are of no class, were skipped, and still
+            wait for a label.
+        command: The command that fits a model on the file, or None until it has two classes.
+
+    Example:
+        >>> from bolt_workflow import label
+        >>> labels = label("inbox.csv", out="labels.csv", table=5, encoder="tfidf")
+        >>> labels.classes, labels.waiting
+        ({}, 5)
     """
 
     path: Path

@@ -1,4 +1,12 @@
-"""How each class fares before and after a promotion."""
+"""How each class fares before and after a promotion.
+
+With `--test FILE`, both models are scored on your labelled rows. Otherwise, both are fitted again
+without a fifth of the rows and scored on those, in up to five turns, or in one for a method that
+trains a network. An old class is then scored only on rows that you labelled, and a new class
+against its own cluster. A low F1 shows that the model cannot tell the class from the others. A high
+one does not show that the cluster is one topic, or holds all of it. On a few dozen rows, a change
+of several points is chance. A new class with an F1 under 60 causes a warning.
+"""
 
 import logging
 from collections.abc import Sequence

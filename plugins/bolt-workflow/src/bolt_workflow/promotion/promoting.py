@@ -39,9 +39,26 @@ logger = logging.getLogger("bolt")
 
 @dataclass(frozen=True)
 class Promotion:
-    """`added` counts the rows that each class gained.
+    r"""What `promote` made, and how its classes fare.
 
-    Without a test file, `new_classes` are scored against the clusters, and not against the truth.
+    Attributes:
+        classifier: The new `Classifier`.
+        training_file: The file with its old and new labelled rows.
+        added: How many rows each class gained.
+        old_classes, new_classes: For each class, its `label`, the `rows` that it was scored on, and
+            its F1 in percent `before` and `after`, with the greatest loss first. Without a test
+            file, a new class is scored against its cluster, and not against the truth.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from bolt_workflow import promote
+        >>> decisions = "cluster,decision,name,into,text\n9,accept,sign-in,,"
+        >>> _ = Path("found/decisions.csv").write_text(decisions)
+        >>> done = promote(
+        ...     "found", model="model", labeled="labelled.csv", test="test.csv", out="model-2"
+        ... )
+        >>> list(done.added), done.training_file.name
+        (['sign-in'], 'model-2-training.csv')
     """
 
     classifier: Classifier
@@ -63,18 +80,47 @@ def promote(
     label_column: str | None = None,
     unknown_label: str | None = None,
 ) -> Promotion:
-    """Add the accepted clusters to `labeled`, and fit `out` as `model` was fitted.
+    r"""Fit a new model in which the accepted clusters of a discovery are classes.
 
-    Without `model` it is fitted as by `fit`, and without `labeled` too, on the clusters alone.
-    A `model` that `promote` made needs no `labeled`, while its training file lies beside it.
-    The other rows of the batch serve as unlabelled texts.
-    The enlarged rows go to `training_out`: by default, `out` with `-training.csv` appended.
-    The two models are compared on `test`, or else by refits without some of the rows.
+    The discovery's other rows serve as unlabelled texts. Without `model` and `labeled`, this makes
+    a first model from two or more clusters alone. A model that was made from class names stays
+    `ostc-seeded` until every class has five rows.
+
+    Args:
+        folder: The folder of a discovery, with your decisions.
+        model: The folder of the present model, which is left as it is. The new one gets its
+            encoder, seed and share of false rejections, and any method and settings that you chose.
+            A threshold from `evaluate` is not kept. Without a model, the defaults of `fit` apply.
+        labeled: The table that `model` was fitted on. If `promote` made that model, the default is
+            the training file beside it.
+        out: The folder in which to save the new model.
+        training_out: The file in which to write the old and new labelled rows. The default is `out`
+            with `-training.csv` appended.
+        test: A labelled table that neither model has seen, on which to compare the two. Without it,
+            they are compared by cross-validation.
+        text_column, label_column, unknown_label: See :mod:`bolt_workflow`.
+
+    Returns:
+        The `Promotion`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from bolt_workflow import promote
+        >>> decisions = "cluster,decision,name,into,text\n9,accept,sign-in,,"
+        >>> _ = Path("found/decisions.csv").write_text(decisions)
+        >>> done = promote(
+        ...     "found", model="model", labeled="labelled.csv", test="test.csv", out="model-2"
+        ... )
+        >>> len(done.classifier.classes)
+        10
     """
     discovery, target = StoredDiscovery.open(folder), Path(out).expanduser()
     old = None if model is None else Classifier.load(model)
     if old is not None and old.is_student:
-        raise BoltError(f"{model} is a student. Promote its teacher, and distill the new model.")
+        raise BoltError(
+            f"{model} is a student, which `bolt distill` made. Promote its teacher, and distill "
+            "the new model."
+        )
     kept = [*filter(None, paths_among(model)), discovery.folder]
     check_replaceable(target, kept)
     if labeled is None:

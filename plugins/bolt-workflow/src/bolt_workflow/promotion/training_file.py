@@ -1,4 +1,11 @@
-"""The labelled rows, enlarged by the accepted clusters."""
+"""The labelled rows, enlarged by the accepted clusters.
+
+`bolt promote -o model-2` writes the old and new rows to `model-2-training.csv`, which is the
+`--labeled` file of the next round. Its column `label_source` is `given` or `clustering`. A text is
+added once, and never overrules a class that you gave it. A text that you marked with the unknown
+label joins a new class whose cluster holds it, unless you remove it in the review. A second
+`bolt promote` replaces this file only if you have not edited it.
+"""
 
 import logging
 from collections import Counter
@@ -45,7 +52,7 @@ class TrainingFile:
             if label and label == marker and reviewed.get(text) in new_classes
         }
         if not added and not claimed:
-            raise BoltError(f"{table.name} already labels every accepted text.")
+            raise BoltError(f"{table.name} already labels every accepted text, so nothing is new.")
         columns = {name: [*cells, *[None] * len(added)] for name, cells in old.columns.items()}
         sources = [source or GIVEN for source in old.columns.get(SOURCE_COLUMN, [""] * len(old))]
         columns[SOURCE_COLUMN] = sources + [CLUSTERING] * len(added)

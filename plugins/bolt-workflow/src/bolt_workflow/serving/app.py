@@ -1,4 +1,18 @@
-"""The prediction server's routes."""
+"""The prediction server's routes.
+
+- `POST /predict` takes `{"texts": [...]}`, and returns `{"predictions": [...]}` in the same order.
+  Each prediction has the `text` and the columns of `bolt predict`. The header `Bolt-Model` holds
+  the id of the model that answered.
+- `GET /model` returns the model's `description`: its id, origin, method, encoder and classes.
+- `GET /health` returns `{"status": "ok"}` once the model is loaded. It needs no token.
+- `GET /openapi.json` returns the OpenAPI description.
+- `GET /metrics` returns Prometheus metrics.
+
+Beside its texts, a request may give `false_reject`, `min_confidence`, `top_k` and `explain`, in
+place of the server's options of those names. A body that is not `application/json` gets 415. A body
+of the wrong shape gets 422, as does an unknown field, an option that the model cannot serve, and
+any query parameter.
+"""
 
 import json
 import logging

@@ -1,4 +1,12 @@
-"""What the prediction server accepts."""
+"""What the prediction server accepts.
+
+A body over `--max-body`, or with more texts than `--max-batch`, gets 413. If more than
+`--max-queue` texts would be waiting, the request gets 503 with `Retry-After`. Refusals do not wait
+for the model, so a lower `--max-queue` gives shorter waits and earlier refusals.
+
+Costlier texts count as several. A text counts once for every ten classes of `top_k`. With
+`explain`, it counts once more for every five characters, up to 72 times.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,16 @@
-"""What the server tells Prometheus."""
+"""What the server tells Prometheus.
+
+- `bolt_unknown_rate` is the share of the last 1,000 texts that was rejected. If it stays above the
+  model's `--false-reject`, run `bolt discover` on recent texts.
+- `bolt_texts_total` and `bolt_unknown_texts_total` count the classified texts and the rejected
+  ones.
+- `bolt_requests_total` counts the calls of `/predict` by `status`, and `bolt_request_seconds` is a
+  histogram of the answered ones.
+- `bolt_batches_total` counts the calls of the model, and `bolt_queued_texts` the texts that are not
+  yet answered.
+- `bolt_model_info` has the model's `id`, `created` and `method` as labels.
+- On Linux, the metrics that start with `process_` give memory and CPU time.
+"""
 
 from collections import deque
 from collections.abc import Mapping, Sequence

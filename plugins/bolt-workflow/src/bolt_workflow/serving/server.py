@@ -31,10 +31,31 @@ def serve(
     label_column: str | None = None,
     on_ready: Callable[[str], object] = print,
 ) -> None:
-    """Answer `POST /predict` until interrupted. `on_ready` is given the server's address.
+    """Serve a fitted model over HTTP, until Ctrl-C or SIGTERM. It needs the extra `serve`.
 
-    The options of `predict` hold for a request that does not give its own. A request that asks
-    for an explanation also gets the nearest rows of `labeled`.
+    Requests that arrive while the model is busy are scored together. No text is logged, and nothing
+    that is made from a text reaches the disk. When the server is stopped, the requests in flight
+    get up to 60 seconds to finish.
+
+    Args:
+        model: The model's folder.
+        host: The address to listen on. One that other machines can reach needs a `token`.
+        port: The port to listen on. 0 takes any free one.
+        token: The bearer token that clients must send.
+        max_body: The most bytes in a request.
+        max_batch: The most texts in a request.
+        max_queue: The most texts that may be waiting for an answer.
+        false_reject, min_confidence, top_k, explain: These are as for `predict`, and hold for any
+            request that does not give its own.
+        labeled: A labelled table, whose most similar rows are added to each explanation. Every
+            client can then read its rows.
+        on_ready: A function that is called with the server's address.
+        text_column, label_column: These describe `labeled`. See :mod:`bolt_workflow`.
+
+    Example:
+        >>> from bolt_workflow import serve
+        >>> serve("model", port=0)
+        http://127.0.0.1:...
     """
     require_extra("serve")
     from bolt_workflow.serving.app import Asked, prediction_app

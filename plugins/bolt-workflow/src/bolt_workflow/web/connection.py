@@ -1,4 +1,9 @@
-"""An HTTP connection that a slow or silent client cannot hold against the others."""
+"""An HTTP connection that a slow or silent client cannot hold against the others.
+
+A connection is closed after 10 seconds of silence in the middle of a request. The server keeps up
+to 1,024 connections, or 128 fewer than the process may open files. Beyond that, it closes the one
+that has kept it waiting longest, and if all are being answered, it replies with 503.
+"""
 
 import asyncio
 import os

@@ -1,4 +1,13 @@
-"""Keeps out strangers, and other pages in the user's browser."""
+"""Keeps out strangers, and other pages in the user's browser.
+
+The server listens on 127.0.0.1. Any `--host` that other machines can reach needs a token in
+`BOLT_TOKEN`, or in `--token`, which other users of the machine can see. Clients then send
+`Authorization: Bearer TOKEN`, or get 401. The server speaks plain HTTP, so put a proxy with TLS in
+front of it.
+
+A request from another web page gets 403. Without a token, so does any `Host` but `localhost` or a
+loopback address, so a proxy that passes on its own name needs a token.
+"""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,9 @@
-"""Serves a page to the person at this machine, at a secret address."""
+"""Serves a page to the person at this machine, at a secret address.
+
+The pages of `bolt label` and `bolt review` listen only on 127.0.0.1, and answer only requests with
+the secret that ends their printed address. Other web pages cannot call or frame them, and they load
+nothing from the network. On a remote machine, give `--port` and forward that port with SSH.
+"""
 
 from collections.abc import Callable
 from secrets import token_urlsafe
