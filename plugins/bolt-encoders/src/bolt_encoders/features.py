@@ -48,7 +48,8 @@ class Features:
 
     def blocks(self, columns: int) -> Iterator[tuple[slice, Self]]:
         """A few rows at a time, such that a (rows, columns) matrix stays small."""
-        return ((rows, self.take(rows)) for rows in row_blocks(len(self), columns))
+        for rows in row_blocks(len(self), columns):
+            yield rows, self if rows == slice(0, len(self)) else self.take(rows)
 
     def templates(self, within: Ints | None = None) -> Ints:
         """For each row, an id that its near-duplicates share."""

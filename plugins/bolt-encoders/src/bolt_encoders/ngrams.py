@@ -26,7 +26,9 @@ def ngram_counts(texts: Sequence[str], characters: int = CHARACTERS_READ) -> csr
     Case and common punctuation are ignored.
     """
     texts = [text[:characters] for text in texts]
-    starts = range(0, max(len(texts), 1), _TEXTS_A_BLOCK)
+    if len(texts) <= _TEXTS_A_BLOCK:
+        return _count(texts)
+    starts = range(0, len(texts), _TEXTS_A_BLOCK)
     return vstack([_count(texts[start : start + _TEXTS_A_BLOCK]) for start in starts], format="csr")
 
 
@@ -77,17 +79,29 @@ class NgramWeights:
 
     def __call__(self, counts: csr_array) -> csr_array:
         """Unit TF-IDF rows over every n-gram, seen or not."""
-        values = (1 + np.log(counts.data, dtype=np.float32)) * self._every_idf[counts.indices]
-        weighted = csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
-        lengths = np.sqrt(weighted.power(2).sum(axis=1))
-        weighted.data /= np.repeat(lengths, np.diff(weighted.indptr))
-        return weighted
+        values, _ = self.entries(counts)
+        return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+    def entries(self, counts: csr_array) -> tuple[Floats, Ints]:
+        """For each stored count, its value in a unit TF-IDF row, and its n-gram's place in `seen`.
+
+        Every unseen n-gram has the place after the last.
+        """
+        places, sizes = self._places[counts.indices], np.diff(counts.indptr)
+        values = (1 + np.log(counts.data, dtype=np.float32)) * self._idf_by_place[places]
+        lengths = np.sqrt(np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0]))
+        values /= np.repeat(lengths, sizes[sizes > 0])
+        return values, places
 
     @cached_property
-    def _every_idf(self) -> Floats:
-        idf = np.full(2**BITS, self.unseen_idf, dtype=np.float32)
-        idf[self.seen] = self.idf
-        return idf
+    def _places(self) -> Ints:
+        places = np.full(2**BITS, len(self.seen), dtype=np.int32)
+        places[self.seen] = np.arange(len(self.seen))
+        return places
+
+    @cached_property
+    def _idf_by_place(self) -> Floats:
+        return np.append(self.idf, np.float32(self.unseen_idf))
 
 
 def sketch(weighted: csr_array, width: int) -> Floats:

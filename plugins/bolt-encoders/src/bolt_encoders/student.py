@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
-from bolt_core.arrays import Flags, Floats, Ints
+from bolt_core.arrays import Flags, Floats
 from bolt_encoders.fold_ridge import FoldRidge
 from bolt_encoders.kernel_ridge import KernelRidge, NystromBasis, kernel_with
 from bolt_encoders.ngrams import BITS, NgramWeights, ngram_counts
@@ -40,15 +40,8 @@ class Terms:
 
     def __call__(self, counts: csr_array) -> csr_array:
         """Unit TF-IDF rows, with a column for each seen term and a last one for all others."""
-        rows = self.idf(counts)
         shape = (counts.shape[0], len(self.idf.seen) + 1)
-        return csr_array((rows.data, self._columns[rows.indices], rows.indptr), shape=shape)
-
-    @cached_property
-    def _columns(self) -> Ints:
-        columns = np.full(2**BITS, len(self.idf.seen), dtype=np.int32)
-        columns[self.idf.seen] = np.arange(len(self.idf.seen))
-        return columns
+        return csr_array((*self.idf.entries(counts), counts.indptr), shape=shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,4 +95,7 @@ def ngram_idf(counts: csr_array, outputs: int) -> NgramWeights:
 
 def tfidf(features: Features, idf: NgramWeights) -> csr_array:
     """A column for each seen n-gram. The unseen ones still count in a row's unit length."""
-    return idf(features.ngrams)[:, idf.seen]
+    values, places = idf.entries(features.ngrams)
+    kept, starts = np.flatnonzero(places < len(idf.seen)), features.ngrams.indptr
+    entries = values[kept], places[kept], kept.searchsorted(starts).astype(starts.dtype)
+    return csr_array(entries, shape=(len(features), len(idf.seen)))
