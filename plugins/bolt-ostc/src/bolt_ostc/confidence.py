@@ -1,5 +1,6 @@
 """Turns class outputs into a choice of class and calibrated chances, by held-out rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from bolt_core.arrays import Floats, Ints
+from bolt_core.predictions import OpenSetPrediction
 from bolt_ostc.ridge_classifier import Scores
 from bolt_ostc.stacking import softmax_weights
 
@@ -50,6 +52,14 @@ class Confidence:
         is_right = (ranking.argmax(axis=1) == truth).astype(int)
         slope, intercept = softmax_weights(terms, is_right, [1, 0], [0.2, 1]).tolist()
         return replace(unscaled, slope=slope, intercept=intercept)
+
+    def answer(
+        self, scores: Scores, decide: Callable[[Floats, Floats], OpenSetPrediction]
+    ) -> OpenSetPrediction:
+        """What a method's `decide` makes of the ranked classes, with their chances added."""
+        ranking, probabilities, confidence = self(scores)
+        decided = decide(scores.unknown, ranking)
+        return replace(decided, probabilities=probabilities, confidence=confidence)
 
     def __call__(self, scores: Scores) -> tuple[Floats, Floats, Floats]:
         """The scores that rank the classes, their probabilities, and the chance of the first."""

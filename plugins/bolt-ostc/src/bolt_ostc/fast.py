@@ -95,6 +95,4 @@ class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
             scores = scores._replace(unknown=self.floor_(scores))
         if not self.confidence_:
             return self.decide(scores.unknown, scores.classes)
-        ranking, probabilities, confidence = self.confidence_(scores)
-        answer = self.decide(scores.unknown, ranking)
-        return replace(answer, probabilities=probabilities, confidence=confidence)
+        return self.confidence_.answer(scores, self.decide)

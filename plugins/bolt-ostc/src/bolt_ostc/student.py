@@ -1,7 +1,6 @@
 """`ostc-student`: a teacher's answers, learned by regressions that run no encoder."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -94,7 +93,7 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
 
     def predict(self, texts: Sequence[str]) -> OpenSetPrediction:
         estimates = self.student_(self.preparation_(texts))
-        return self._answer(self._scores(estimates, self.unseen_power_))
+        return self.confidence_.answer(self._scores(estimates, self.unseen_power_), self.decide)
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         return unit(self.student_.reader(self.preparation_(texts)).outputs)
@@ -133,8 +132,3 @@ class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMe
         return Scores(
             self.highest_score_ - support, estimates.outputs[:, 1:] / self.scales_, support
         )
-
-    def _answer(self, scores: Scores) -> OpenSetPrediction:
-        ranking, probabilities, confidence = self.confidence_(scores)
-        answer = self.decide(scores.unknown, ranking)
-        return replace(answer, probabilities=probabilities, confidence=confidence)
