@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bolt_core import BoltError, load_dataset
 from bolt_core.caching import cache_root
-from bolt_workflow import fit, predict, serve
+from bolt_workflow import distill, fit, predict, serve
 from bolt_workflow.serving.batcher import Batcher
 
 pytestmark = pytest.mark.slow
@@ -32,6 +32,10 @@ def model(tmp_path_factory):
 def url(model, bolt_server):
     with bolt_server("serve", model, "--max-body=20000", "--max-batch=50") as server:
         yield server.url
+
+
+def cached():
+    return {f: f.stat().st_mtime_ns for f in cache_root().glob("embeddings/*/*.sqlite")}
 
 
 def metrics(http, url):
@@ -128,9 +132,6 @@ def test_a_full_queue_refuses_and_then_recovers(model, bolt_server, http):
 
 
 def test_a_token_a_clean_stop_and_no_trace_of_the_text(model, bolt_server, http):
-    def cached():
-        return {f: f.stat().st_mtime_ns for f in cache_root().glob("embeddings/*/*.sqlite")}
-
     before = cached()
     body = json.dumps({"texts": [f"private {os.urandom(8).hex()}"]}).encode()
     with bolt_server("serve", model, env={**os.environ, "BOLT_TOKEN": "secret"}) as server:
@@ -160,6 +161,10 @@ def test_what_stops_it_from_starting(model, url, monkeypatch):
         serve(model, host="0.0.0.0")
     with pytest.raises(BoltError, match="Cannot listen"):
         serve(model, port=urlsplit(url).port)
+    with pytest.raises(BoltError, match="`bolt distill` made"):
+        serve(model, port=0, teacher=model)
+    with pytest.raises(BoltError, match="Add --teacher"):
+        serve(model, port=0, doubtful=0.2)
     monkeypatch.setattr("bolt_core.registry.find_spec", lambda name: None)
     with pytest.raises(BoltError, match=r"pip install '\.\[serve\]'"):
         serve(model)
@@ -206,3 +211,18 @@ def test_the_server_says_which_model_it_has(model, url, http):
             "POST", "/predict", '{"texts": []}', {"Content-Type": "application/json"}
         )
         assert connection.getresponse().headers["Bolt-Model"] == id_
+
+
+def test_a_student_s_teacher_answers_as_in_predict(model, bolt_server, http, tmp_path):
+    student = distill(model, DEMO.train.texts, out=tmp_path / "student")
+    texts = [f"{text} Thanks." for text in DEMO.test.texts[:60]]
+    asked, before = [{}, {"false_reject": 0.6, "min_confidence": 0.5, "top_k": 2}], cached()
+    with bolt_server("serve", tmp_path / "student", "--teacher", model, "--doubtful=0.4") as server:
+        answers = [http(f"{server.url}/predict", {"texts": texts, **own})[1] for own in asked]
+        served = json.loads(http(f"{server.url}/model")[1])
+    assert cached() == before
+    assert (served["id"], served["teacher"]["id"]) == (student.id, student.provenance.parent)
+    for own, answer in zip(asked, answers, strict=True):
+        expected = predict(student, texts, teacher=model, doubtful=0.4, **own)
+        assert {row["answered_by"] for row in expected} == {"student", "teacher"}
+        assert json.loads(answer)["predictions"] == [pytest.approx(r, abs=2e-4) for r in expected]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypedDict, Unpack, overload
 
-from bolt_core.errors import BoltError
 from bolt_core.progress import progress
 from bolt_datasets import Table, TableSource, TextColumn, add_columns, table_writer
 from bolt_workflow.classifier import Classifier, ModelLike, as_model
 from bolt_workflow.examples import paths_among
 from bolt_workflow.records import as_records
-from bolt_workflow.referring import DEFAULT_DOUBTFUL, Referral
+from bolt_workflow.referring import with_teacher
 
 # An explanation takes dozens of predictions, and the progress bar should still move.
 _ROWS_A_BATCH, _EXPLAINED_ROWS_A_BATCH = 4096, 128
@@ -116,12 +115,9 @@ def predicted_batches(
 ) -> Iterator[dict[str, list[Any]]]:
     """The table's columns and ours, a batch of rows at a time."""
     classifier = classifier.at(false_reject, min_confidence)
-    answerer: Classifier | Referral = classifier
     if teacher is not None:
-        share = DEFAULT_DOUBTFUL if doubtful is None else doubtful
-        answerer = Referral(classifier, as_model(teacher).at(false_reject, min_confidence), share)
-    elif doubtful is not None:
-        raise BoltError("--doubtful is the share of rows to pass to a teacher. Add --teacher.")
+        teacher = as_model(teacher).at(false_reject, min_confidence)
+    answerer = with_teacher(classifier, teacher, doubtful)
     examples = None
     if labeled is not None:
         like = classifier.with_notes(text_columns=classifier.text_columns or table.text_columns)

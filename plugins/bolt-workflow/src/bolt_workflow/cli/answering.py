@@ -30,3 +30,13 @@ Examples = Annotated[
         help="Explain each answer with the most similar rows of this labelled file.",
     ),
 ]
+Teacher = Annotated[
+    str | None,
+    Option(
+        help="For a model that `bolt distill` made, the model that it imitates. That one "
+        "then answers the most doubtful texts."
+    ),
+]
+Doubtful = Annotated[
+    float | None, Option(help="The share of texts to pass to --teacher. The default is 0.1.")
+]

@@ -41,16 +41,8 @@ def predict(
     top_k: answering.TopK = 1,
     explain: answering.Explain = False,
     labeled: answering.Examples = None,
-    teacher: Annotated[
-        str | None,
-        Option(
-            help="For a model that `bolt distill` made, the model that it imitates. That one "
-            "then answers the most doubtful rows."
-        ),
-    ] = None,
-    doubtful: Annotated[
-        float | None, Option(help="The share of rows to pass to --teacher. The default is 0.1.")
-    ] = None,
+    teacher: answering.Teacher = None,
+    doubtful: answering.Doubtful = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     json: options.Json = False,

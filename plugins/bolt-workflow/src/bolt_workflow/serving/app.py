@@ -30,6 +30,7 @@ from bolt_datasets.cells import plain_text, tidy
 from bolt_workflow.classifier import Classifier
 from bolt_workflow.explaining import ExampleIndex
 from bolt_workflow.records import as_records
+from bolt_workflow.referring import Referral
 from bolt_workflow.serving.batcher import Answers, Batcher
 from bolt_workflow.serving.limits import Limits, request_cost
 from bolt_workflow.serving.metrics import CountRequests, Metrics
@@ -81,13 +82,16 @@ class Predictions(BaseModel):
 
 
 def prediction_app(
-    classifier: Classifier,
+    answerer: Classifier | Referral,
     limits: Limits,
     token: str | None,
     defaults: Asked,
     examples: ExampleIndex | None,
 ) -> FastAPI:
-    model = classifier.description
+    if isinstance(answerer, Referral):
+        model = answerer.student.description | {"teacher": answerer.teacher.description}
+    else:
+        model = answerer.description
     metrics, headers = Metrics(model), {"Bolt-Model": str(model["id"])}
     app = guarded_app("bolt serve", token, {"/health"}, limits.body_bytes)
     app.add_middleware(CountRequests, metrics=metrics)
@@ -99,11 +103,10 @@ def prediction_app(
             texts_of[asked].append(text)
         answers = {}
         for asked, texts in texts_of.items():
-            columns = classifier.columns(
-                [plain_text(tidy(text)) for text in texts],
-                examples=examples if asked.explain else None,
-                **dict(asked),
-            )
+            tidied = [plain_text(tidy(text)) for text in texts]
+            columns = answerer.columns(tidied, **dict(asked))
+            if examples and asked.explain:
+                columns |= examples.columns(tidied)
             metrics.count_batch(columns["is_unknown"])
             answers[asked] = iter(as_records([{"text": texts, **columns}]))
         return [next(answers[asked]) for asked, _ in items]
@@ -118,9 +121,9 @@ def prediction_app(
             return refusal(422, "/predict takes no query parameters.")
         given = {name: value for name, value in body if name != "texts" and value is not None}
         asked = defaults.model_copy(update=given)
-        top_k = min(asked.top_k or 0, len(classifier.classes))
+        top_k = min(asked.top_k or 0, len(model["classes"]))
         try:
-            classifier.checked(top_k, asked.false_reject, asked.min_confidence)
+            answerer.checked(top_k, asked.false_reject, asked.min_confidence)
         except BoltError as error:
             return refusal(422, _OPTION.sub(lambda name: name[1].replace("-", "_"), str(error)))
         count, cost = len(body.texts), request_cost(body.texts, top_k, bool(asked.explain))
@@ -142,7 +145,7 @@ def prediction_app(
 
     @app.get("/model")
     async def which_model() -> dict[str, Any]:
-        """The model's id, provenance, method, encoder and classes."""
+        """The model's id, provenance, method, encoder and classes, and any teacher's."""
         return model
 
     @app.get("/health")

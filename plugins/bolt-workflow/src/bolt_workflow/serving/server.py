@@ -7,6 +7,7 @@ from bolt_core import progress
 from bolt_core.errors import BoltError
 from bolt_datasets import TableSource, TextColumn
 from bolt_workflow.classifier import Classifier
+from bolt_workflow.referring import with_teacher
 from bolt_workflow.serving.limits import Limits
 from bolt_workflow.web import require_extra
 
@@ -27,6 +28,8 @@ def serve(
     top_k: int = 1,
     explain: bool = False,
     labeled: TableSource | None = None,
+    teacher: str | PathLike[str] | None = None,
+    doubtful: float | None = None,
     text_column: TextColumn = None,
     label_column: str | None = None,
     on_ready: Callable[[str], object] = print,
@@ -49,6 +52,9 @@ def serve(
             request that does not give its own.
         labeled: A labelled table, whose most similar rows are added to each explanation. Every
             client can then read its rows.
+        teacher: For a model that `distill` made, the folder of the model that it imitates. That
+            one then answers the most doubtful texts.
+        doubtful: The share of texts to pass to `teacher`. The default is 0.1.
         on_ready: A function that is called with the server's address.
         text_column, label_column: These describe `labeled`. See :mod:`bolt_workflow`.
 
@@ -64,17 +70,21 @@ def serve(
     limits = Limits(max_body, max_batch, max_queue)
     if token and not all("!" <= character <= "~" for character in token):
         raise BoltError("The token must be ASCII, without spaces or line ends.")
-    with hosting.listen(host, port, has_token=bool(token)) as listener:
+
+    def ready(folder: str | PathLike[str]) -> Classifier:
         # Nothing made from a client's text may reach the disk.
-        classifier = Classifier.load(model, preferred_settings={"cache": False})
+        classifier = Classifier.load(folder, preferred_settings={"cache": False})
         classifier = classifier.at(false_reject, min_confidence)
-        examples = None if labeled is None else classifier.index(labeled, text_column, label_column)
         # Encoders load on first use, which no request should wait for.
         classifier.columns_of(classifier.sample_answer, [None])
         classifier.checked(top_k)
+        return classifier
+
+    with hosting.listen(host, port, has_token=bool(token)) as listener:
+        classifier = ready(model)
+        answerer = with_teacher(classifier, None if teacher is None else ready(teacher), doubtful)
+        examples = None if labeled is None else classifier.index(labeled, text_column, label_column)
         progress.hide()
-        app = prediction_app(
-            classifier, limits, token, Asked(top_k=top_k, explain=explain), examples
-        )
+        app = prediction_app(answerer, limits, token, Asked(top_k=top_k, explain=explain), examples)
         on_ready(hosting.url_of(listener))
         hosting.run(app, listener)
