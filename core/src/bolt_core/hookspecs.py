@@ -32,7 +32,9 @@ from bolt_core.specs import (
 #: A plugin module may set `BOLT_HOOK_API`; it is refused if that differs from this.
 HOOK_API = 1
 
+#: This decorator declares a hook that other plugins can implement.
 hookspec = pluggy.HookspecMarker("bolt")
+#: This decorator marks a plugin's function as its implementation of the hook of that name.
 hookimpl = pluggy.HookimplMarker("bolt")
 
 

@@ -14,7 +14,7 @@ from bolt_core.errors import BoltError, first_line
 from bolt_core.registry import installed
 from bolt_core.specs import CommandSpec
 
-_CORE_COMMANDS = [
+CORE_COMMANDS = [
     CommandSpec(name="run", summary="Score a method on a dataset.", target="bolt_core.cli.run:run"),
     CommandSpec(
         name="bench",
@@ -90,7 +90,7 @@ def _build_app(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    commands = {spec.name: spec for spec in [*installed().commands(), *_CORE_COMMANDS]}
+    commands = {spec.name: spec for spec in [*installed().commands(), *CORE_COMMANDS]}
     called = arguments[0] if arguments and not arguments[0].startswith("-") else None
     if called is None:
         # Only names and summaries are shown, so no command's module is imported.

@@ -75,8 +75,8 @@ class Table:
 
     Example:
         >>> from bolt_datasets import open_table
-        >>> [len(batch) for batch in open_table("test.csv").batches(100)]
-        [100, 92]
+        >>> [batch.texts for batch in open_table(["a", "b", "c"]).batches(2)]
+        [['a', 'b'], ['c']]
     """
 
     name: str

@@ -16,13 +16,15 @@ from bolt_ostc.options import false_reject_setting
 
 USE_STAND_IN = "sentence-transformers/distiluse-base-multilingual-cased-v1"
 
-_UNKNOWN_ROWS = "Which file's out-of-scope rows are trained on, as one more class."
+_UNKNOWN_ROWS = "The part whose out-of-scope rows are learned, as one more class."
 
 
 @dataclass(frozen=True)
 class ThresholdSettings(Settings):
     threshold: Literal["false-reject", "best-mcc"] = setting(
-        "false-reject", "best-mcc is the paper's rule, and reads out-of-scope dev rows."
+        "false-reject",
+        "The rule that places the threshold. best-mcc is the paper's, which maximises the "
+        "Matthews correlation on dev, and so reads out-of-scope dev rows.",
     )
     false_reject: float = false_reject_setting(0.05)
 
@@ -37,10 +39,12 @@ class PairSettings(Settings):
 
     epochs: int = epochs_setting(1)
     learning_rate: float = rate_setting(2e-5)
-    batch_size: int = setting(16, "Drawn pairs in a batch.", at_least=1)
+    batch_size: int = setting(16, "The number of pairs that are drawn for a batch.", at_least=1)
     accumulate: int = accumulate_setting()
     pairs: Literal["drawn", "batch"] = setting(
-        "drawn", "batch draws positives only, and learns from every pair of texts in a batch."
+        "drawn",
+        "Which pairs are learned. With batch, only pairs of one class are drawn, and every two "
+        "texts of a batch make a pair, which suits larger batches.",
     )
 
 
@@ -62,7 +66,9 @@ class UnknownClassSettings(Settings):
 class MlpSettings(TrainingSettings, ThresholdSettings):
     epochs: int = epochs_setting(10)
     learning_rate: float = rate_setting(0.01)
-    best_checkpoint: bool = setting(False, "Keep the epoch of lowest dev loss, and not the last.")
+    best_checkpoint: bool = setting(
+        False, "Whether to keep the epoch with the lowest dev loss, instead of the last."
+    )
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,9 @@ class AdbSettings(UnknownClassSettings, TrainingSettings):
     epochs: int = epochs_setting(10)
     learning_rate: float = rate_setting(1e-4)
     batch_size: int = batch_size_setting(300)
-    alpha: float = setting(0.75, "How far a radius leans towards the other classes.", at_least=0)
+    alpha: float = setting(
+        0.75, "How far a class's boundary is moved out towards the other classes.", at_least=0
+    )
 
 
 @dataclass(frozen=True)
@@ -92,10 +100,21 @@ class LikelihoodSettings(TrainingSettings, ThresholdSettings):
     learning_rate: float = rate_setting(5e-4)
     batch_size: int = batch_size_setting(128)
     patience: int | None = patience_setting(2)
-    width: int = setting(512, "Hidden width of the main model.", at_least=1)
-    background_width: int = setting(128, "Hidden width of the background model.", at_least=1)
-    background_dropout: float = setting(0.5, "Dropout on its output.", at_least=0, below=1)
-    background_penalty: float = setting(1e-3, "Weight of its summed weight norms.", at_least=0)
-    noise: float = setting(0.5, "Share of its words that are replaced.", at_least=0, at_most=1)
-    vocabulary: int = setting(20_000, "The most frequent words that are kept.", at_least=1)
-    max_words: int = setting(128, "Words read from a text.", at_least=1)
+    width: int = setting(512, "The hidden size of the main language model.", at_least=1)
+    background_width: int = setting(
+        128, "The hidden size of the background model, which learns corrupted texts.", at_least=1
+    )
+    background_dropout: float = setting(
+        0.5, "The dropout on the background model's output.", at_least=0, below=1
+    )
+    background_penalty: float = setting(
+        1e-3, "The penalty on the norms of the background model's weights.", at_least=0
+    )
+    noise: float = setting(
+        0.5,
+        "The share of words that is replaced in the background model's texts.",
+        at_least=0,
+        at_most=1,
+    )
+    vocabulary: int = setting(20_000, "How many of the most frequent words are kept.", at_least=1)
+    max_words: int = setting(128, "The most words that are read from a text.", at_least=1)

@@ -30,9 +30,13 @@ _DETECTORS = {
     "entropy": ("Entropy", "the entropy of the similarities to all training texts", ()),
     "lof": ("Lof", "the local outlier factor", ()),
     "maha": ("Maha", "the Mahalanobis distance to all training texts", (_SHRUNK,)),
-    "pca-cosine": ("PcaCosine", "the cosine score after PCA", (_CENTRED,)),
-    "pca-euclidean": ("PcaEuclidean", "the Euclidean score after PCA", (_CENTRED,)),
-    "pca-entropy": ("PcaEntropy", "the entropy score after PCA", (_CENTRED,)),
+    "pca-cosine": ("PcaCosine", "the cosine, after principal component analysis", (_CENTRED,)),
+    "pca-euclidean": (
+        "PcaEuclidean",
+        "the distance, after principal component analysis",
+        (_CENTRED,),
+    ),
+    "pca-entropy": ("PcaEntropy", "the entropy, after principal component analysis", (_CENTRED,)),
 }
 
 
@@ -64,7 +68,7 @@ def register_methods() -> Iterator[MethodSpec]:
     for name, (target, score, departures) in _DETECTORS.items():
         yield _method(
             f"biencoder-{name}",
-            f"Fine-tunes on pairs, then rejects by {score}.",
+            f"It fine-tunes an encoder on pairs of texts, and rejects by {score}.",
             f"detectors:{target}",
             options.BiEncoderSettings,
             _SHARED,
@@ -72,13 +76,13 @@ def register_methods() -> Iterator[MethodSpec]:
         )
     yield _method(
         "bed-msp",
-        "The highest softmax probability of an MLP on frozen vectors.",
+        "A small neural network on frozen vectors rejects by its highest softmax probability.",
         "baselines.mlp:Msp",
         options.OpenMlpSettings,
     )
     yield _method(
         "bed-binary-msp",
-        "An MLP that tells known rows from out-of-scope training rows.",
+        "A small neural network learns to tell known rows from out-of-scope ones.",
         "baselines.mlp:BinaryMsp",
         options.BinarySettings,
         "On rostd it needs unknown-rows=dev; BED trains on a file that holds the test's texts.",
@@ -86,39 +90,39 @@ def register_methods() -> Iterator[MethodSpec]:
     )
     yield _method(
         "bed-entropy",
-        "The softmax entropy of an MLP on frozen vectors.",
+        "A small neural network on frozen vectors rejects by the entropy of its probabilities.",
         "baselines.mlp:Entropy",
         options.MlpSettings,
         "The logarithm has no offset of 1e-6.",
     )
     yield _method(
         "bed-doc",
-        "The highest sigmoid of an MLP on frozen vectors.",
+        "A small neural network on frozen vectors rejects by its highest sigmoid output.",
         "baselines.mlp:Doc",
         options.OpenMlpSettings,
     )
     yield _method(
         "bed-trustscore",
-        "How much nearer a text is to the class that an MLP chose than to any other.",
+        "It rejects a text that is not much nearer to its predicted class than to any other.",
         "baselines.trust:TrustScore",
         options.MlpSettings,
     )
     yield _method(
         "bed-lof",
-        "The local outlier factor on frozen vectors.",
+        "It rejects by the local outlier factor of frozen vectors.",
         "row_method:FrozenLof",
         options.ThresholdSettings,
         "BED also trains an MLP, which it never uses.",
     )
     yield _method(
         "bed-knn",
-        "The distance to the nearest training text, on frozen vectors.",
+        "It rejects by the distance to the nearest training text, on frozen vectors.",
         "row_method:FrozenKnn",
         options.ThresholdSettings,
     )
     yield _method(
         "bed-adb",
-        "Triplet learning on frozen vectors, then a sphere around each class.",
+        "It maps frozen vectors with a triplet loss, and draws a sphere around each class.",
         "baselines.adb:Adb",
         options.AdbSettings,
         "A text nearest to the out-of-scope class is unknown; BED accepts it inside that sphere.",
@@ -127,7 +131,7 @@ def register_methods() -> Iterator[MethodSpec]:
     )
     yield _method(
         "bed-likelihood-ratio",
-        "A language model of the known texts against one of corrupted texts.",
+        "It compares a language model of the known texts with one of corrupted texts.",
         "baselines.likelihood:LikelihoodRatio",
         options.LikelihoodSettings,
         "The defaults are BED's for clinc150; it has others for rostd and snips.",
@@ -140,7 +144,7 @@ def register_methods() -> Iterator[MethodSpec]:
     )
     yield _method(
         "bed-rake",
-        "Rejects a text that holds no key phrase of the training texts. For English.",
+        "It rejects a text that holds no key phrase of the training texts. It reads only English.",
         "baselines.rake:Rake",
         Settings,
         "Lemmas come from LemmInflect's dictionary, without a part-of-speech tagger.",
@@ -154,7 +158,7 @@ def register_methods() -> Iterator[MethodSpec]:
 def register_encoders() -> Iterator[EncoderSpec]:
     yield EncoderSpec(
         name="use",
-        summary=f"A stand-in for the Universal Sentence Encoder: {options.USE_STAND_IN}",
+        summary=f"A stand-in for the Universal Sentence Encoder: {options.USE_STAND_IN}.",
         citation="Reimers and Gurevych, EMNLP 2020, "
         "Making Monolingual Sentence Embeddings Multilingual using Knowledge Distillation",
         target="bolt_biencoder.encoders:UseStandIn",

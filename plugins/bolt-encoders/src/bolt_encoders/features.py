@@ -23,12 +23,27 @@ from bolt_encoders.preparing.windows import Windows
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Prepared texts, their vectors, and their character n-gram counts, one row a text."""
+    """What a `TextFeatureMethod` computes from texts, with one row for each text.
+
+    Attributes:
+        texts: The texts, without their markup and boilerplate.
+        vectors: The encoder's vectors.
+        ngrams: The counts of character n-grams, as a sparse array.
+        layers: Summaries of the encoder's inner layers, in half precision. It may have no columns.
+
+    Example:
+        >>> from bolt_core import create_encoder
+        >>> from bolt_encoders.features import featurise
+        >>> from bolt_encoders.preparing.preparation import Preparation
+        >>> encoder = create_encoder("tfidf")
+        >>> encoder.fit(["Where is my parcel?", "I want my money back"])
+        >>> featurise(["My parcel is late"], encoder, Preparation()).vectors.shape
+        (1, 384)
+    """
 
     texts: tuple[str, ...]
     vectors: Floats
     ngrams: csr_array
-    #: Summaries of the encoder's inner layers, in half precision. It may have no column.
     layers: Floats
 
     def __len__(self) -> int:
@@ -47,12 +62,12 @@ class Features:
         return type(self)(tuple(texts), self.vectors[rows], self.ngrams[rows], self.layers[rows])
 
     def blocks(self, columns: int) -> Iterator[tuple[slice, Self]]:
-        """A few rows at a time, such that a (rows, columns) matrix stays small."""
+        """Yield a few rows at a time, so that a matrix with this many `columns` stays small."""
         for rows in row_blocks(len(self), columns):
             yield rows, self if rows == slice(0, len(self)) else self.take(rows)
 
     def templates(self, within: Ints | None = None) -> Ints:
-        """For each row, an id that its near-duplicates share."""
+        """Return for each row an id that its near-duplicates share, `within` any given groups."""
         return near_duplicate_groups(self.texts, within=within, ngrams=self.ngrams)
 
 
@@ -95,10 +110,32 @@ class PreparingMethod(Method[S, P]):
 
 
 class TextFeatureMethod(FeatureMethod[S, P, Features], PreparingMethod[S, P]):
-    """A method that works on `Features`.
+    """A `FeatureMethod` that prepares its texts and works on their `Features`.
 
-    Whatever else features come to need is learned in `learn_features`, as an annotated attribute
-    that is saved with the model, and passed to `featurise`.
+    A subclass defines `fit_features`, `predict_features` and `embed_features`. To learn more from
+    the texts themselves, extend `learn_features`, and keep the result in an annotated attribute.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_core import CalibratedMethod, Calibration, MethodSpec, OpenSetPrediction, run
+        >>> from bolt_encoders.features import TextFeatureMethod
+        >>> from bolt_encoders.options import ReadingSettings
+        >>> from bolt_encoders.vectors import class_means, unit
+        >>> class Centres(TextFeatureMethod[ReadingSettings, OpenSetPrediction], CalibratedMethod):
+        ...     trains = False
+        ...     centres_: np.ndarray
+        ...     def fit_features(self, data, features):
+        ...         train, dev = np.split(self.embed_features(features), [len(data.train)])
+        ...         self.centres_ = unit(class_means(train, data.train.labels, data.n_known))
+        ...         self.calibration_ = Calibration(-(dev @ self.centres_.T).max(axis=1), 0.1)
+        ...     def embed_features(self, features):
+        ...         return unit(features.vectors)
+        ...     def predict_features(self, features):
+        ...         cosines = self.embed_features(features) @ self.centres_.T
+        ...         return self.decide(-cosines.max(axis=1), cosines)
+        >>> spec = MethodSpec(name="centres", summary="", task="ostc", target=Centres)
+        >>> run("demo", spec, encoder="tfidf").metrics["auroc"] > 50
+        True
     """
 
     feature_type = Features

@@ -20,28 +20,54 @@ MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
 @dataclass(frozen=True)
 class ReadingSettings(Settings):
-    """The settings by which a method that works on `Features` reads its texts."""
+    """The settings by which a `TextFeatureMethod` reads its texts. Extend it to add your own.
+
+    Args:
+        windows: How many pieces of a long text the encoder reads, each as long as its limit.
+
+    Example:
+        >>> from bolt_encoders.options import ReadingSettings
+        >>> ReadingSettings.parse({"windows": "1"}).windows
+        1
+    """
 
     windows: int = setting(
-        4, "How many of the encoder's windows to read of a long text.", at_least=1, at_most=16
+        4,
+        "How many pieces of a long text the encoder reads, each as long as its limit.",
+        at_least=1,
+        at_most=16,
     )
 
 
 @dataclass(frozen=True)
 class TransformerSettings(Settings):
-    device: Literal["auto", "cpu", "cuda", "mps"] = setting("auto", "auto takes a GPU if it can.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = setting(
+        "auto", "Where the model runs. auto takes a GPU if PyTorch supports one here."
+    )
     precision: Literal["auto", "int8", "fp16", "fp32"] = setting(
-        "auto", "auto is fp16 on a GPU; on a CPU, int8 if the model tolerates it, else fp32."
+        "auto",
+        "The type of number that the model computes with. auto is fp16 on a GPU. On a CPU, it is "
+        "int8 if the model stays accurate in that, and otherwise fp32.",
     )
     token_vectors: Literal["auto", "fp16", "fp32"] = setting(
-        "auto", "How an int8 graph stores them. auto is fp16 if precision is auto, else fp32."
+        "auto",
+        "How an int8 model stores its table of token vectors. auto is fp16 if precision is auto "
+        "too, and otherwise fp32.",
     )
-    max_length: int | None = setting(None, "Tokens kept; by default the model's own.", at_least=4)
-    prompt: str | None = setting(None, "Put before each text; by default the model's own.")
+    max_length: int | None = setting(
+        None,
+        "The most tokens that are read at once. The default is the model's own limit.",
+        at_least=4,
+    )
+    prompt: str | None = setting(
+        None, "Words to put before each text. The default is the model's own prompt."
+    )
     revision: str | None = setting(None, "A commit, tag or branch of a Hugging Face model.")
-    cache: bool = setting(True, "Keep embeddings on disk for next time.")
+    cache: bool = setting(True, "Whether to keep the texts' vectors on disk for next time.")
 
 
 @dataclass(frozen=True)
 class TfidfSettings(Settings):
-    dimensions: int = setting(384, "Width of the vectors.", at_least=8, at_most=2048)
+    dimensions: int = setting(
+        384, "The number of dimensions of the vectors.", at_least=8, at_most=2048
+    )

@@ -7,7 +7,20 @@ from bolt_core.arrays import Floats, Ints
 
 
 def unit(vectors: Floats) -> Floats:
-    """Rows scaled to length 1. A zero row stays zero."""
+    """Scale each row of a matrix to length 1.
+
+    Args:
+        vectors: The matrix. A row of zeros stays zero.
+
+    Returns:
+        The scaled matrix.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_encoders.vectors import unit
+        >>> unit(np.array([[3.0, 4.0]])).tolist()
+        [[0.6, 0.8]]
+    """
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     scaled: Floats = vectors / np.maximum(lengths, 1e-12)[:, None]
     return scaled
@@ -20,7 +33,22 @@ def membership(labels: Ints, count: int) -> csr_array:
 
 
 def class_means(vectors: Floats, labels: Ints, count: int) -> Floats:
-    """The mean row of each label. A label without rows gets zeros."""
+    """Compute the mean vector of each class.
+
+    Args:
+        vectors: A matrix with a row for each text.
+        labels: Each row's class id.
+        count: The number of classes.
+
+    Returns:
+        A matrix with a row for each class. A class without texts gets zeros.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_encoders.vectors import class_means
+        >>> class_means(np.array([[1.0], [3.0]]), np.array([0, 0]), 2).tolist()
+        [[2.0], [0.0]]
+    """
     sizes = np.maximum(np.bincount(labels, minlength=count), 1).astype(vectors.dtype)
     means: Floats = membership(labels, count) @ vectors / sizes[:, None]
     return means

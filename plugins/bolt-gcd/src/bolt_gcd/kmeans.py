@@ -15,6 +15,8 @@ from bolt_gcd.options import KMeansSettings
 class PlainKMeans(
     TextFeatureMethod[KMeansSettings, ClusterPrediction], CentroidMethod[KMeansSettings]
 ):
+    """The labels take no part in the clustering, and only say which clusters are known classes."""
+
     trains = False
 
     def fit_features(self, data: TrainingSet, features: Features) -> None:

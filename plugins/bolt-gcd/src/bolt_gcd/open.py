@@ -32,7 +32,29 @@ _BIAS_OF_LEARNED_ROWS = -0.14
 
 
 class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[OpenSettings]):
-    """A regression with an output for each known class, each new cluster, and for neither."""
+    """Finds the new classes that there is evidence for, and may find none.
+
+    1. Near-duplicates become one row, so that they do not count as evidence for each other.
+    2. Every row is scored by how much a classifier of the known classes doubts it, and by how
+       scarce labelled rows are around it.
+    3. The more doubtful rows are linked to their nearest neighbours, and Louvain's method finds the
+       communities of that graph. Without labels, all rows are linked, and nothing is tested.
+    4. A regression learns the known classes and the communities together, and answers for each row
+       without learning that row. A cluster thus grows to hold its whole topic. Clusters that the
+       regression confuses are joined.
+    5. Each cluster is tested. If the labelled rows are a sample of the unlabelled texts, a cluster
+       is new if they are scarce in it, by a binomial likelihood ratio. If they are tidier than
+       those texts, they are scarce everywhere, and a cluster is new only if the regression can tell
+       it from every known class.
+    6. A row that nothing supports is left unassigned. If it is repeated often, it becomes a cluster
+       of its own.
+
+    With class names in place of examples, nothing can be tested, and a community counts as new if
+    it is far from every name. A part of a known class that no example covers can show as new, and a
+    new class that is worded like a known one can be missed. With about five examples of each class,
+    the evidence is seldom enough. For classes of even size, of which many are new, `gcd-fast` is
+    more accurate.
+    """
 
     trains = False
 

@@ -1,4 +1,18 @@
-"""Finds the passages that recur in many texts, whatever those are about, and cuts them."""
+"""Finds the passages that recur in many texts, whatever those are about, and cuts them.
+
+A passage counts as boilerplate if all of these hold. Case, punctuation, numbers and a name in the
+middle of it make no difference.
+
+- It is in at least five different training texts, and in 1% of them. Up to 2,000 labelled and 2,000
+  unlabelled texts are sampled.
+- It has about seven words if it ends a sentence or a line, or twenty if it runs on. A last line
+  such as "Sent from my iPhone" may be shorter.
+- It is spread over the classes, so a form letter that belongs to one class stays. Without labels,
+  it stays if the rest of its texts is next to nothing, or is about one topic.
+
+A footer that no training text had is read as part of the message. When your footers change, fit
+again with some texts that have the new one.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,23 @@
-"""How a method reads texts. It is learned once, and saved with the model."""
+"""How a method reads texts. It is learned once, and saved with the model.
+
+BOLT's own methods, which are those not named after a paper, prepare each text before they encode
+it. They learn how from the training texts, and a saved model remembers that as hashes. Your rows
+are written to output files unchanged.
+
+- An HTML mail or fragment becomes its text. In plain text, only formatting such as `<b>` and
+  escapes such as `&amp;` are removed, so a question about a `<div>` keeps its words.
+- Quoted replies are dropped. A forwarded mail, or a reply with no words of its own, keeps what it
+  quotes.
+- Boilerplate, such as footers and disclaimers, is cut unless nothing else is left.
+- A line that is mostly capitals is read in lower case.
+- A long text is read in up to four pieces, called windows, each as long as the encoder's limit.
+  Their vectors are averaged. Each window costs as much time as a text of that length, and
+  `--set windows=N` allows from 1 to 16.
+
+Character n-grams come from the first 4,000 characters that are left, and nothing is read beyond the
+first 20,000, not counting markup. A model that was saved without a preparation reads texts as they
+come, until you fit it again.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -27,16 +27,24 @@ _UPDATES_BETWEEN_CHECKS = 50
 
 @dataclass(frozen=True, kw_only=True)
 class Stage(Generic[B]):
-    """What one stage of training does. The unfrozen parameters of `model` are trained.
+    """What one stage of training does.
 
-    `batches(rng)` lists one epoch, always of the same length. A batch is whatever `loss` takes:
-    row numbers, pairs, or a tuple from several sets. `loss` draws random numbers from torch.
-
-    `dev_score` runs after each epoch, and the weights with the highest are kept. It and
-    `before_epoch` run in evaluation mode without gradients. Tensors that the hooks or the loss
-    change outside `model` belong in `memory`, which is checkpointed whole.
-
-    `rate_share` takes the finished epochs' mean losses, and scales the next epoch's rates.
+    Args:
+        name: What the stage is called in a result's details.
+        model: The network, whose unfrozen parameters are trained.
+        plan: The `Plan` by which it is optimised.
+        batches: A function of a NumPy generator that lists one epoch's batches, always as many. A
+            batch is whatever `loss` takes, such as row numbers or pairs of them.
+        loss: A function that returns a batch's loss. It must draw any random numbers from torch.
+        dev_score: A function that runs after each epoch. The weights with the highest score are
+            kept.
+        before_epoch: A function of the epoch's number, for work such as refreshing pseudo-labels.
+            It and `dev_score` run in evaluation mode, without gradients.
+        after_update: A function for work such as updating a momentum copy of the model.
+        memory: A module for the tensors that these functions change outside `model`. It is saved
+            whole in each checkpoint.
+        rate_share: A function of the finished epochs' mean losses, which scales the next epoch's
+            learning rates.
     """
 
     name: str

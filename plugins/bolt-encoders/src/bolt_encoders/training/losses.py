@@ -12,9 +12,16 @@ def large_margin_cosine(cosines: Tensor, labels: Tensor, scale: float, margin: f
 
 
 def contrastive(vectors: Tensor, is_positive: Tensor, temperature: float) -> Tensor:
-    """Each row's positives against all other rows, by cosine.
+    """Compute the supervised contrastive loss, which draws each row towards its positives.
 
-    `is_positive` is (row, row), and its diagonal is ignored. Rows without a positive are skipped.
+    Args:
+        vectors: A vector for each row of a batch. They are compared by their cosines.
+        is_positive: A square matrix that says which pairs of rows belong together. Its diagonal is
+            ignored, and rows without a positive are skipped.
+        temperature: The number that divides the cosines.
+
+    Returns:
+        The mean loss.
     """
     vectors = functional.normalize(vectors)
     is_other = ~torch.eye(len(vectors), dtype=torch.bool, device=vectors.device)

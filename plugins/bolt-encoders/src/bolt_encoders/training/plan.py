@@ -14,14 +14,20 @@ _BETAS = (0.9, 0.999)
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """Adam, at a constant rate unless `warm_up` is given.
+    """How Adam optimises one stage of training.
 
-    The rate then rises over that share of the updates, and falls linearly to zero. Weight decay
-    spares biases and norms; it is AdamW's when `decoupled`, and otherwise an L2 penalty. With
-    `later_ties`, an epoch that equals the best dev score counts as better.
-
-    Without `bias_correction` it is BERT's original Adam, whose first few hundred updates are two
-    to six times as large. On a small dataset, those are all the updates that there are.
+    Args:
+        epochs: The most epochs.
+        learning_rate: The learning rate, which is constant unless `warm_up` is given.
+        accumulate: How many batches make one update.
+        patience: How many epochs without a better dev score end the stage.
+        later_ties: Whether an epoch that equals the best dev score counts as better.
+        warm_up: The share of the updates over which the rate rises. It then falls linearly to zero.
+        weight_decay: The weight decay, which spares biases and norms.
+        decoupled: Whether that decay is AdamW's, and not an L2 penalty.
+        bias_correction: False gives BERT's original Adam, whose first few hundred updates are two
+            to six times as large. On a small dataset, those are all the updates that there are.
+        clip_norm: The norm to which gradients are clipped.
     """
 
     epochs: int
@@ -37,7 +43,10 @@ class Plan:
 
     @classmethod
     def of(cls, settings: TrainingSettings, **changes: Any) -> "Plan":
-        """The user's settings with a stage's own `changes`, which cannot exceed their epochs."""
+        """Return the plan for the user's `settings`, with a stage's own `changes`.
+
+        The changes cannot raise the number of epochs.
+        """
         plan = cls(
             epochs=min(settings.epochs, changes.pop("epochs", settings.epochs)),
             learning_rate=settings.learning_rate,
@@ -50,7 +59,10 @@ class Plan:
         return ceil((self.warm_up or 0) * total)
 
     def rate(self, update: int, total: int) -> float:
-        """The rate of an update, counted from 0. It is never zero, so that short runs learn."""
+        """Return the learning rate of an `update`, counted from 0, out of a `total`.
+
+        It is never zero, so that short runs learn.
+        """
         rate = self.learning_rate
         if not self.bias_correction:
             # Undoes the correction that torch makes.

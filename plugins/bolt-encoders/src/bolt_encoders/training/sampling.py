@@ -8,7 +8,15 @@ from bolt_core.arrays import Ints
 
 
 def shuffled(rows: int, batch_size: int) -> Callable[[np.random.Generator], list[Ints]]:
-    """A stage's `batches`: every row number once, in a new order each epoch."""
+    """Make a stage's `batches`, which hold every row once, in a new order each epoch.
+
+    Args:
+        rows: The number of rows.
+        batch_size: The number of rows in a batch.
+
+    Returns:
+        A function that lists the batches, as arrays of row numbers.
+    """
     return lambda rng: np.split(rng.permutation(rows), range(batch_size, rows, batch_size))
 
 

@@ -25,6 +25,13 @@ DevScore = Callable[[Floats, Ints], float]
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """Labelled rows, from which a stage takes its batches.
+
+    Args:
+        inputs: The texts' tokens, or a vector for each text.
+        labels: Each text's class id.
+    """
+
     inputs: Tokens | Floats
     labels: Ints
 
@@ -32,6 +39,7 @@ class Examples:
         return len(self.labels)
 
     def batch(self, rows: Ints, device: str) -> tuple[Any, Tensor]:
+        """Return the inputs and the labels of some `rows`, on a `device`."""
         inputs = self.inputs[rows]
         labels = on_device(self.labels[rows], device)
         return (inputs if isinstance(inputs, Tokens) else on_device(inputs, device)), labels

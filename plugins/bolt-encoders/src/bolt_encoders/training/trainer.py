@@ -61,10 +61,20 @@ def training_key(encoder: AnyEncoder, seed: int, *inputs: object) -> str:
 
 @contextmanager
 def training(encoder: AnyEncoder, seed: int, *inputs: object) -> Iterator[Trainer]:
-    """The block in which a fit builds its networks and trains them, on the encoder's device.
+    """Open the block in which a fit builds its networks and trains them.
 
-    Torch is seeded inside it. If it is left early, the next block with the same arguments
-    resumes from its checkpoints.
+    Torch is seeded inside it. If it is left early, the next block with the same arguments resumes
+    from its checkpoints.
+
+    Args:
+        encoder: The encoder, on whose device the networks train.
+        seed: The seed of every random choice.
+        *inputs: The settings and data that identify this fit. Add your method's class, and a change
+            to its code makes training start afresh.
+
+    Yields:
+        A trainer. Its `train(stage, dev_rows)` runs a `Stage`, and its `report` has each stage's
+        curves, for the method's `details["training"]`.
     """
     device = device_for(encoder)
     checkpoints = Checkpoints(training_key(encoder, seed, *inputs))

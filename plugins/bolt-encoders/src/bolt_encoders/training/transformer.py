@@ -26,10 +26,12 @@ Forward = Callable[[Tensor, Tensor], Tensor]
 
 
 class TrainableTransformer(nn.Module):
-    """`Tokens` to one float32 vector a text, starting from an encoder's weights and readout.
+    """A transformer as a torch module, which turns tokens into one vector for each text.
 
-    `trains` is a number of top blocks, every one of the "blocks", or "all" that the encoder
-    leaves unfrozen. Blocks below the trained ones run without dropout.
+    Args:
+        encoder: The `TunedEncoder` whose weights and readout it starts from.
+        trains: A number of top blocks, or "blocks" for every block, or "all" for everything that
+            the encoder leaves unfrozen. Blocks below the trained ones run without dropout.
     """
 
     def __init__(
@@ -72,7 +74,7 @@ class TrainableTransformer(nn.Module):
         return Tokens.of(self.encoder.tokenizer(texts))
 
     def prepare(self, texts: Sequence[str]) -> Tokens:
-        """Tokenise texts that are read every epoch, and run the frozen blocks on them once."""
+        """Tokenise `texts` that are read every epoch, and run the frozen blocks on them once."""
         tokens = self.tokenise(texts)
         self.eval()
         if not self._frozen_width:
@@ -82,7 +84,10 @@ class TrainableTransformer(nn.Module):
 
     @torch.no_grad()
     def with_frozen(self, tokens: Tokens, advance: Callable[[int], object] | None = None) -> Tokens:
-        """The tokens with what leaves the frozen blocks, if that can be kept and played back."""
+        """Return the `tokens` with the frozen blocks' outputs, if those can be kept and replayed.
+
+        `advance` is called with the progress.
+        """
         width = self._frozen_width
         if not 0 < 4 * width * len(tokens.ids) <= _MOST_FROZEN_BYTES:
             return tokens
@@ -98,14 +103,14 @@ class TrainableTransformer(nn.Module):
         return self._without_padding(self.network, batch)
 
     def token_vectors(self, batch: Tokens) -> Tensor:
-        """The last layer as (text, token, width), padded on the right."""
+        """Return the last layer for a `batch`, as (text, token, width), padded on the right."""
         backbone = self.network.backbone
         return self._without_padding(
             lambda ids, mask: backbone(input_ids=ids, attention_mask=mask)[0], batch
         )
 
     def tuned(self) -> TunedEncoder:
-        """The encoder with the weights as they now are."""
+        """Return an encoder with the weights as they now are."""
         # A model published without its pooler gets a random one at each load.
         keeps_pooler = self.network.readout == "pooler"
         changed = {

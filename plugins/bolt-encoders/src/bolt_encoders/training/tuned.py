@@ -21,7 +21,15 @@ from bolt_encoders.transformer.torch_engine import TorchEngine
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """All that sets a fine-tuned encoder apart from its base: what a saved model keeps."""
+    """Everything that sets a fine-tuned encoder apart from the one that it started as.
+
+    Keep it in an attribute whose name ends in `_`, and it is saved with your method. A method that
+    extends `TunesEncoder` gets that by calling `self.adopt(tuned)`.
+
+    Args:
+        readout: How a text's tokens become one vector, such as "mean", or the model's "own" way.
+        weights: The weights that have changed.
+    """
 
     readout: Readout = "own"
     weights: Weights = field(default_factory=dict)
@@ -36,9 +44,13 @@ def as_transformer(encoder: AnyEncoder) -> TransformerEncoder:
 
 
 class TunedEncoder(TransformerEncoder):
-    """The encoder `base` with a `tuning`. `changes` are to its settings, such as `cache=False`.
+    """A transformer encoder with fine-tuned weights.
 
-    `usual_length` is a method's token limit, which holds unless the user has set one.
+    Args:
+        base: The encoder that it started as.
+        tuning: The `Tuning` to apply.
+        usual_length: A method's limit on tokens, which holds unless the user has set one.
+        **changes: Changes to the encoder's settings, such as `cache=False`.
     """
 
     def __init__(

@@ -1,4 +1,11 @@
-"""Pre-trained word vectors, from a user's file or from a transformer's input embeddings."""
+"""Pre-trained word vectors, from a user's file or from a transformer's input embeddings.
+
+The methods `doc`, `deepunk` and `scl` read a text word by word, with the encoder `words`. By
+default, a word's vector is the mean of BERT's input embeddings for its pieces, although `doc`
+starts from random vectors. With a transformer such as `-e minilm`, they read its frozen last layer,
+token by token. A saved model keeps hashes of its vocabulary and not the words, and does not need a
+file of word vectors again.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

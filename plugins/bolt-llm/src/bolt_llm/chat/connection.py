@@ -1,4 +1,10 @@
-"""An OpenAI client that shows texts and keys to the named endpoint alone."""
+"""An OpenAI client that shows texts and keys to the named endpoint alone.
+
+The key is read only from `BOLT_LLM_KEY`, and nothing in an `OPENAI_*` variable is sent. It is
+masked in errors, and in answers too if it has eight characters or more. An address that holds a
+password or a query is refused, because settings are recorded. `HTTPS_PROXY` is used for an `https`
+address on another machine, but an `http` address and `localhost` are always reached directly.
+"""
 
 from typing import Any
 from urllib.parse import urlsplit

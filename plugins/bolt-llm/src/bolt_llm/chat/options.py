@@ -11,21 +11,44 @@ KEY_VARIABLE = "BOLT_LLM_KEY"
 
 @dataclass(frozen=True)
 class ChatSettings(Settings):
-    llm: str | None = setting(None, "The model: the endpoint's name for it, or a local one.")
-    llm_url: str | None = setting(
-        None, "An OpenAI-compatible endpoint. Without one, transformers runs the model here."
+    llm: str | None = setting(
+        None, "The language model to ask, by the endpoint's name for it or as a Hugging Face model."
     )
-    llm_topic: str = setting("texts", "What the texts are, such as 'questions to a bank'.")
-    llm_budget: int = setting(5_000, "The most questions, cached ones included.", at_least=1)
-    llm_concurrency: int = setting(16, "Calls in flight, or prompts in a local batch.", at_least=1)
-    llm_rate: float | None = setting(None, "The most calls started in a minute.", above=0)
-    llm_timeout: float = setting(60.0, "Seconds to wait for an answer.", above=0)
-    llm_retries: int = setting(5, "Further tries after a 429, a 5xx or a timeout.", at_least=0)
+    llm_url: str | None = setting(
+        None,
+        "The address of an OpenAI-compatible endpoint. Without one, the model runs on this "
+        "machine.",
+    )
+    llm_topic: str = setting(
+        "texts", "What the prompt calls the texts, such as 'questions to a bank'."
+    )
+    llm_budget: int = setting(
+        5_000,
+        "The most questions to ask, after which the run goes on without answers. Cached ones "
+        "count, so that the cache never changes a result.",
+        at_least=1,
+    )
+    llm_concurrency: int = setting(
+        16, "How many calls are made at once, or how many prompts a local batch holds.", at_least=1
+    )
+    llm_rate: float | None = setting(
+        None, "The most calls to start in a minute, apart from retries.", above=0
+    )
+    llm_timeout: float = setting(60.0, "How many seconds to wait for an answer.", above=0)
+    llm_retries: int = setting(
+        5, "How many times to try again after a timeout or the HTTP status 429 or 5xx.", at_least=0
+    )
     llm_max_tokens: int | None = setting(
-        100, "The longest answer; none leaves it to the endpoint.", at_least=1
+        100,
+        "The most tokens in an answer. Raise it for a model that reasons first. With none, the "
+        "endpoint decides.",
+        at_least=1,
     )
     llm_temperature: float | None = setting(
-        0.0, "Sent to an endpoint; none leaves it out. A local model is greedy.", at_least=0
+        0.0,
+        "The sampling temperature. Set it to none for an endpoint that refuses one. A local "
+        "model always takes the likeliest token.",
+        at_least=0,
     )
 
     def __post_init__(self) -> None:

@@ -12,11 +12,20 @@ from bolt_llm.chat.options import ChatSettings
 class GuidedSettings(ChatSettings, DiscoverySettings):
     patience: int | None = patience_setting(5)
     neighbours: int = neighbours_setting(50)
-    round_epochs: int = setting(5, "Epochs between rounds of questions.", at_least=1)
-    replay: str | None = setting(None, "A result's file, whose transcript stands in for the LLM.")
+    round_epochs: int = setting(
+        5, "The number of epochs between two rounds of questions.", at_least=1
+    )
+    replay: str | None = setting(
+        None, "A file of results, whose recorded answers stand in for the language model."
+    )
 
 
 @dataclass(frozen=True)
 class LoopSettings(GuidedSettings):
     batch_size: int = batch_size_setting(64)
-    shortlist: int = setting(500, "Rows on each of the two lists of doubtful rows.", at_least=1)
+    shortlist: int = setting(
+        500,
+        "A row is asked about if it is among this many most doubtful ones, both by its entropy "
+        "and by its neighbours.",
+        at_least=1,
+    )

@@ -14,7 +14,8 @@ _DEPARTURES = (
 GUIDED = (
     discovery_spec(
         name="loop",
-        summary="Contrast with neighbours, where an LLM picks the partners of doubtful rows.",
+        summary="It draws each text towards a neighbour, which a language model picks for "
+        "doubtful texts.",
         citation="An et al., Findings of ACL 2024, "
         "Generalized Category Discovery with Large Language Models in the Loop",
         target="bolt_llm.discovery.loop:Loop",
@@ -30,7 +31,8 @@ GUIDED = (
     ),
     discovery_spec(
         name="alup",
-        summary="An LLM labels each cluster's most uncertain row, and the label spreads.",
+        summary="A language model labels each cluster's most uncertain text, and that label "
+        "spreads.",
         citation="Liang et al., NAACL 2024, Actively Learn from LLMs with Uncertainty "
         "Propagation for Generalized Category Discovery",
         target="bolt_llm.discovery.alup:Alup",

@@ -1,4 +1,15 @@
-"""A run's questions and answers as row numbers, so that a result keeps them without any text."""
+"""A run's questions and answers as row numbers, so that a result keeps them without any text.
+
+A result's `details` count the `llm-questions`, the `llm-calls` among them that were not cached, the
+`llm-prompt-tokens` and `llm-answer-tokens`, the `llm-unparsable` answers, and the questions that
+were `llm-over-budget`. Its `llm-transcript` has lines of `row choice option...` for each round, and
+holds no text. Rows and options are row numbers, with labelled rows first. The choice is an option's
+position from 0, or -1 for none of them, or -2 for an unusable answer.
+
+`--set replay=FILE.jsonl` takes the questions and answers from the first result in that file with
+the same method, encoder, seed and rows, and needs no model or key. On the same CPU, it repeats the
+run exactly. On other hardware the score may differ, and a run that outlasts the transcript fails.
+"""
 
 import json
 from collections.abc import Sequence

@@ -21,12 +21,19 @@ class ClassifierSettings(TrainingSettings):
     batch_size: int = batch_size_setting(16)
     patience: int | None = patience_setting(3)
     small_model_boost: float = setting(
-        10.0, "Multiplies the learning rate of a model under a billion weights.", above=0
+        10.0,
+        "The factor on the learning rate of a model with under a billion weights, which learns "
+        "too slowly at the paper's rate.",
+        above=0,
     )
-    lora_rank: int = setting(8, "Rank of the adapters.", at_least=1)
-    lora_alpha: int = setting(32, "An adapter's output is scaled by this over the rank.", above=0)
+    lora_rank: int = setting(8, "The rank of the low-rank adapters (LoRA).", at_least=1)
+    lora_alpha: int = setting(
+        32, "An adapter's output is multiplied by this number, divided by the rank.", above=0
+    )
     bits: Literal["auto", 4, 32] = setting(
-        "auto", "Of the frozen weights. auto is 4 on CUDA above a billion weights, else 32."
+        "auto",
+        "The bits in each frozen weight. auto is 4 on CUDA for a model with over a billion "
+        "weights, and otherwise 32.",
     )
 
 
@@ -34,7 +41,9 @@ class ClassifierSettings(TrainingSettings):
 class DetectorSettings(ClassifierSettings):
     false_reject: float = false_reject_setting(0.05)
     threshold: Literal["dev", "test-min-max"] = setting(
-        "dev", "test-min-max rejects above the midpoint of the test scores, as BOLT's code does."
+        "dev",
+        "Which scores place the threshold. test-min-max takes the midpoint of the test scores, "
+        "as the BOLT paper's code does, and so needs the test texts.",
     )
 
     def extra_access(self) -> frozenset[Access]:
@@ -49,14 +58,21 @@ class DetectorSettings(ClassifierSettings):
 
 @dataclass(frozen=True)
 class OpenMaxSettings(DetectorSettings):
-    tail: int = setting(25, "Largest distances that a class's Weibull is fitted to.", at_least=2)
+    tail: int = setting(
+        25,
+        "How many of a class's largest distances its Weibull distribution is fitted to.",
+        at_least=2,
+    )
     revised: int = setting(10, "How many of the highest logits are revised.", at_least=1)
 
 
 @dataclass(frozen=True)
 class SubspaceSettings(DetectorSettings):
     dimensions: int | None = setting(
-        None, "Principal directions kept; by default half the width or the rows.", at_least=1
+        None,
+        "How many principal directions are kept. The default is half the number of features, or "
+        "of rows if those are fewer.",
+        at_least=1,
     )
 
 
@@ -67,9 +83,11 @@ class ReActSettings(DetectorSettings):
 
 @dataclass(frozen=True)
 class DiceSettings(DetectorSettings):
-    sparsity: float = setting(0.7, "Share of the head's weights dropped.", at_least=0, below=1)
+    sparsity: float = setting(
+        0.7, "The share of the last layer's weights that is dropped.", at_least=0, below=1
+    )
 
 
 @dataclass(frozen=True)
 class GenSettings(DetectorSettings):
-    gamma: float = setting(0.1, "Exponent of the generalised entropy.", above=0)
+    gamma: float = setting(0.1, "The exponent of the generalised entropy.", above=0)

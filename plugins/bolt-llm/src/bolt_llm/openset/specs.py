@@ -4,13 +4,17 @@ from bolt_core import MethodSpec
 from bolt_llm.openset import options
 
 _SHARED_DEPARTURES = (
-    "The default model is SmolLM2-135M. BOLT's paper uses -e meta-llama/Llama-3.1-8B-Instruct.",
+    "The default model is SmolLM2-135M. The BOLT paper uses -e meta-llama/Llama-3.1-8B-Instruct.",
     "A model under a billion weights learns at ten times the paper's rate.",
-    "The threshold is a quantile of dev scores. BOLT's code takes it from the test scores, as "
+    "The threshold is a quantile of dev scores. The BOLT paper's code takes it from the test "
+    "scores, as "
     "threshold=test-min-max does.",
 )
-_EXTRA = "BOLT's paper does not report this detector."
-_FITTED_ON_DEV = "Fitted on dev, with training rows for classes missing there; BOLT's uses train."
+_EXTRA = "The BOLT paper does not report this detector."
+_FITTED_ON_DEV = (
+    "It is fitted on dev, with training rows for the classes that dev lacks. "
+    "The BOLT paper's code uses train."
+)
 _SCALING = (
     "Hendrycks et al., ICML 2022, Scaling Out-of-Distribution Detection for Real-World Settings"
 )
@@ -27,7 +31,7 @@ def _detector(
     return MethodSpec(
         name=f"llm-{name}",
         task="ostc",
-        summary=f"A LoRA classifier that rejects by {summary}.",
+        summary=f"A fine-tuned language model rejects by {summary}.",
         citation=citation,
         target=f"bolt_llm.openset.{target}",
         settings=settings,
@@ -49,7 +53,7 @@ DETECTORS = (
         "openmax:OpenMax",
         "the logit mass far from its class means",
         "Bendale and Boult, CVPR 2016, Towards Open Set Deep Networks",
-        "Fitted on correctly classified rows, and scored without regard to the rest of a batch.",
+        "It is fitted on correctly classified rows, and a score does not depend on the batch.",
         settings=options.OpenMaxSettings,
     ),
     _detector(
@@ -70,7 +74,8 @@ DETECTORS = (
         "own_detectors:LogitNorm",
         "its highest logit after normalising",
         "Wei et al., ICML 2022, Mitigating Neural Network Overconfidence with Logit Normalization",
-        "Only a score, as in BOLT's code. LogitNorm's paper normalises in the training loss.",
+        "It is only a score, as in the BOLT paper's code. LogitNorm's own paper normalises in "
+        "the training loss.",
     ),
     _detector(
         "entropy",

@@ -89,8 +89,8 @@ def evaluate(
 
     Example:
         >>> from bolt_workflow import evaluate
-        >>> evaluate("model", "test.csv", html="report.html").rows
-        {'known': 144, 'unknown': 48}
+        >>> evaluate("model", "test.csv", html="report.html").summary()
+        '... rows: ... of known classes and ... unknown.'
     """
     _check_target(precision, out, min_confidence)
     classifier = as_model(model).at(false_reject, min_confidence)

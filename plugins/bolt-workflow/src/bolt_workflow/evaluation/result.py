@@ -85,7 +85,7 @@ class Evaluation:
 
     Example:
         >>> from bolt_workflow import evaluate
-        >>> done = evaluate("model", "test.csv", precision=0.5)
+        >>> done = evaluate("model", "test.csv", precision=0.4)
         >>> done.target.is_reached
         True
         >>> done.recalibrated.save("strict-model")
