@@ -28,3 +28,5 @@ html_theme = "furo"
 html_title = f"BOLT {version}"
 html_show_copyright = False
 html_copy_source = False
+# Excerpts in search results need a web server, and the site is read from disk.
+html_show_search_summary = False

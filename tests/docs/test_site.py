@@ -13,7 +13,7 @@ from mdit_py_plugins.anchors import anchors_plugin
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
-OUTSIDE_THE_SITE = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")]
+PAGES = [*ROOT.glob("*.md"), *DOCS.glob("*.md"), *DOCS.glob("[!_]*/*.md")]
 GENERATED = re.compile(r"^<!-- (?!end)[^\n]*-->$.*?^<!-- end -->$", re.DOTALL | re.MULTILINE)
 
 
@@ -62,8 +62,8 @@ def test_a_missing_file_or_heading_and_an_outside_request_are_found(tmp_path):
     assert list(broken_links([page], as_on_a_code_host)) == expected
 
 
-def test_the_pages_outside_the_site_have_no_broken_link():
-    assert not list(broken_links(OUTSIDE_THE_SITE, as_on_a_code_host))
+def test_no_link_is_broken_on_a_code_host():
+    assert not list(broken_links(PAGES, as_on_a_code_host))
 
 
 @pytest.mark.slow
@@ -83,6 +83,5 @@ def test_the_search_works_offline(site, page):
 
 
 def test_the_written_pages_are_short():
-    pages = [*OUTSIDE_THE_SITE, *DOCS.glob("*.md"), *DOCS.glob("[!_]*/*.md")]
-    words = {page: len(GENERATED.sub("", page.read_text("utf-8")).split()) for page in pages}
+    words = {page: len(GENERATED.sub("", page.read_text("utf-8")).split()) for page in PAGES}
     assert sum(words.values()) < 15_000, words

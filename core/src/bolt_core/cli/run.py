@@ -16,7 +16,7 @@ from bolt_core.specs import MetricSpec
 
 _TASKS = {
     "ostc": "Open-set text classification (OSTC)",
-    "gcd": "Generalized category discovery (GCD)",
+    "gcd": "Generalised category discovery (GCD)",
 }
 _WHAT_WAS_SCORED = """\
 BOLT hides some classes of a labelled dataset from a method, and then scores its answers.
