@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 from bolt_core import create_encoder
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.embedding_cache import EmbeddingCache
+from bolt_encoders.features import Features
 from bolt_encoders.neighbours import nearest_others, top_k
-from bolt_encoders.ngrams import ngram_counts
+from bolt_encoders.ngrams import BITS, NgramWeights, ngram_counts
+from bolt_encoders.text_ridge import tfidf
 from bolt_encoders.vectors import rank_within
 from bolt_encoders.whitening import within_class_whitening
 
@@ -17,6 +20,14 @@ def test_ngrams_by_hand():
     counts = ngram_counts(["abab", "", "AAAA!"])
     assert counts.sum(axis=1).tolist() == [8, 0, 8]
     assert counts.max(axis=1).toarray().tolist() == [1, 0, 2]
+
+
+def test_unseen_ngrams_have_no_column_but_count_in_a_row_s_length():
+    weights = NgramWeights(np.array([5, 9]), np.float32([3, 2]), unseen_idf=4)
+    # The rows hold nothing, n-grams 5 and 7, n-gram 7, n-gram 9, and nothing.
+    counts = csr_array((np.ones(4, np.uint16), [5, 7, 7, 9], [0, 0, 2, 3, 4, 4]), (5, 2**BITS))
+    rows = tfidf(Features(("",) * 5, np.zeros((5, 0)), counts, np.zeros((5, 0))), weights)
+    np.testing.assert_allclose(rows.toarray(), [[0, 0], [3 / 5, 0], [0, 0], [0, 1], [0, 0]])
 
 
 @given(st.lists(st.text(max_size=12), min_size=1, max_size=5))
