@@ -24,7 +24,7 @@ from measuring import emit, parts_asked
 from bolt_core import create_encoder, load_dataset, run
 
 PEERS = ("onnxruntime", "openvino")
-ROUNDS, SAMPLES = 15, 32
+ROUNDS, SAMPLES = 7, 32
 #: The texts of a round, and the batch sizes that each peer tries.
 SIZES = {"short": (400, (8, 32, 64)), "long": (24, (1, 4, 8))}
 PRECISION_PANEL = {"minilm": ("banking", "hwu", "mcid"), "mpnet": ("hwu", "mcid")}
