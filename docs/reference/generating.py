@@ -28,6 +28,8 @@ from bolt_core.cli.app import CORE_COMMANDS
 from bolt_core.registry import Registry
 
 ROOT = Path(__file__).parents[2]
+#: For some classes, the members that only BOLT itself uses, with spaces between them.
+Hidden = dict[str, str] | None
 
 
 def setup(app: Sphinx) -> None:
@@ -117,15 +119,15 @@ def datasets() -> str:
     return _table(["Dataset", "What it holds", "Language", "Made by", "Licence"], rows)
 
 
-def api(*paths: str, hide: str = "") -> str:
-    """Autodoc's directives for modules, functions and classes, less the members named in `hide`."""
+def api(*paths: str, hide: Hidden = None) -> str:
+    """Autodoc's directives for modules, functions and classes."""
     lines = []
     for path in paths:
         module, _, name = path.partition(":")
         if not name:
             lines.append(f".. automodule:: {module}")
         elif name[0].isupper():
-            hidden = ", ".join(hide.split())
+            hidden = ", ".join((hide or {}).get(name, "").split())
             lines.append(f".. autoclass:: {module}.{name}\n   :members:")
             lines[-1] += f"\n   :exclude-members: {hidden}" * bool(hidden)
         else:
@@ -133,7 +135,7 @@ def api(*paths: str, hide: str = "") -> str:
     return _rst(lines)
 
 
-def package_api(package: str, hide: str = "") -> str:
+def package_api(package: str, hide: Hidden = None) -> str:
     """The functions, classes and constants that a package's `__init__.pyi` exports."""
     module, paths, constants = import_module(package), [], []
     stub = ast.parse(Path(f"{module.__file__}i").read_text("utf-8"))
@@ -152,14 +154,12 @@ def source_api(*paths: str) -> str:
     """The same as `api` gives, for functions and classes whose modules would import torch."""
 
     def directive(node: Any, kind: str, name: str) -> str:
-        arguments = [each.arg for each in getattr(getattr(node, "args", None), "args", ())]
-        signature = ", ".join(each for each in arguments if each not in ("self", "cls"))
         blocks = [str(GoogleDocstring(ast.get_docstring(node), Config(napoleon_use_param=False)))]
         for member in node.body if kind == "class" else ():
             is_method = isinstance(member, ast.FunctionDef) and ast.get_docstring(member)
             if is_method and not member.name.startswith("_"):
                 blocks.append(directive(member, "method", member.name))
-        heading = f".. py:{kind}:: {name}" + f"({signature})" * (kind != "class")
+        heading = f".. py:{kind}:: {name}{'' if kind == 'class' else _signature(node)}"
         return "\n\n".join([heading, *(indent(block, "   ") for block in blocks)])
 
     kinds = {ast.ClassDef: "class", ast.FunctionDef: "function"}
@@ -197,6 +197,13 @@ def _node(target: str) -> Any:
 
 def _docstring(target: str) -> str:
     return ast.get_docstring(_node(target)) or ""
+
+
+def _signature(function: ast.FunctionDef) -> str:
+    for each in ast.walk(function.args):
+        if isinstance(each, ast.arg):
+            each.annotation = None
+    return "({})".format(re.sub(r"^(self|cls)\b(, )?", "", ast.unparse(function.args)))
 
 
 def _option(parameter: Any) -> tuple[str, str]:
@@ -245,4 +252,5 @@ def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def _rst(blocks: list[str]) -> str:
-    return "```{eval-rst}\n" + "\n\n".join(blocks) + "\n```" if blocks else ""
+    # Otherwise a name would be taken to lie in the module that was last shown.
+    return "\n\n".join(["```{eval-rst}\n.. py:currentmodule:: None", *blocks, "```"])

@@ -33,7 +33,14 @@ SHOWN = {
     for name, hidden in re.findall(DIRECTIVE + HIDDEN, page("python"), re.M)
 }
 TRAINING = [name for name in SHOWN if name.startswith("bolt_encoders.training.")]
+#: These are shown at work in examples/fine_tuning.py, which has a test of its own.
+FINE_TUNING = [
+    name
+    for name in TRAINING
+    if f"{name.rpartition('.')[2]}(" in (ROOT / "examples/fine_tuning.py").read_text("utf-8")
+]
 HOOKS = [name for name in SHOWN if ".hookspecs." in name]
+#: Its docstring has no parameters or example yet.
 UNFINISHED = ["bolt_core.cache"]
 
 
@@ -142,7 +149,7 @@ def examples_folder(tmp_path_factory):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", [n for n in SHOWN if n not in [*TRAINING, *HOOKS, *UNFINISHED, "bolt_workflow"]]
+    "name", [n for n in SHOWN if n not in [*FINE_TUNING, *HOOKS, *UNFINISHED, "bolt_workflow"]]
 )
 def test_the_example_runs(name, examples_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(examples_folder, tmp_path / "copy"))
@@ -150,10 +157,3 @@ def test_the_example_runs(name, examples_folder, tmp_path, monkeypatch):
     monkeypatch.setattr("bolt_workflow.web.hosting.run", lambda *_, **__: None)
     monkeypatch.setattr("bolt_core.progress.hide", lambda: None)
     run_example(name)
-
-
-def test_the_fine_tuning_example_uses_each_training_part():
-    """Its own test runs it."""
-    example = (ROOT / "examples/fine_tuning.py").read_text("utf-8")
-    assert TRAINING
-    assert not [name for name in TRAINING if f"{name.rpartition('.')[2]}(" not in example]

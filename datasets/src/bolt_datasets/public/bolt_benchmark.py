@@ -9,6 +9,15 @@ own files choose the known classes and the labelled rows. Their `similarity` fol
 similar names. Their choices of labelled rows are not nested, so a row that is labelled at 0.1 may
 be unlabelled at 0.5. Other ratios follow the same rules as any dataset.
 
+| Dataset | Train, dev and test rows | Dataset | Train, dev and test rows |
+| --- | --- | --- | --- |
+| `20ng` | 6,430 / 943 / 2,000 | `mcid` | 1,198 / 170 / 331 |
+| `20ng-paper`, `dbpedia`, `yahoo` | 7,000 / 1,000 / 2,000 | `ecdt` | 2,099 / 200 / 770 |
+| `banking` | 9,003 / 1,000 / 3,080 | `thucnews` | 7,000 / 1,000 / 1,421 |
+| `clinc` | 18,000 / 2,250 / 2,250 | `trec` | 4,849 / 532 / 490 |
+| `stackoverflow` | 11,996 / 1,998 / 5,991 | `x-topic` | 5,954 / 866 / 1,767 |
+| `hwu` | 7,712 / 933 / 1,032 | | |
+
 - `20ng-paper` is as published. Each text starts with its label, and 388 test texts are also in
   train, so use it only to compare with the paper.
 - `20ng` drops the label and the document id from the start of each text. It then drops from train

@@ -6,6 +6,12 @@ Bi-Encoder-Based Detectors for Out-of-Distribution Detection*. They are download
 scope, so an OSTC run keeps every class known by default. A method sees the out-of-scope training
 rows only with `unknown-train` or `unlabelled` access.
 
+| Dataset | Train, dev and test rows | Of which out of scope |
+| --- | --- | --- |
+| `clinc150` | 15,100 / 3,100 / 5,500 | 100 / 100 / 1,000 |
+| `rostd` | 30,521 / 5,681 / 11,711 | 0 / 1,500 / 3,090 |
+| `snips` | 13,084 / 700 / 700 | 1,847 / 100 / 107 |
+
 - `clinc150` and `clinc` split the same texts differently, so do not train on one and test on the
   other.
 - `rostd` has no out-of-scope training rows, because BED's optional ones are the very rows of its

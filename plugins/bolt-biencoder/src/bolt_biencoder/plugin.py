@@ -112,7 +112,7 @@ def register_methods() -> Iterator[MethodSpec]:
         "It rejects by the local outlier factor of frozen vectors.",
         "row_method:FrozenLof",
         options.ThresholdSettings,
-        "BED also trains an MLP, which it never uses.",
+        "BED also trains a network, which it never uses.",
     )
     yield _method(
         "bed-knn",

@@ -46,7 +46,21 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class TextRegression:
-    """A linear regression on the TF-IDF of character n-grams and of words. It keeps no text."""
+    """A linear regression on the TF-IDF of character n-grams and of words. It keeps no text.
+
+    Make one with `fit`, and call it with texts to get their `outputs`.
+
+    Attributes:
+        terms: The hashes of the n-grams and of the words that were seen in training.
+        weights, mean: The regression's coefficients and intercept.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_encoders.student import TextRegression
+        >>> regression, _ = TextRegression.fit(["my parcel", "my refund"], np.eye(2))
+        >>> int(regression(["Where is the refund?"]).outputs.argmax())
+        1
+    """
 
     terms: list[Terms]
     # Half precision, to keep a saved model small.
@@ -55,7 +69,10 @@ class TextRegression:
 
     @classmethod
     def fit(cls, texts: Sequence[str], targets: Floats, seed: int = 0) -> tuple[Self, Estimates]:
-        """Fit on distinct texts, and estimate what each would get had it been left out."""
+        """Learn a row of `targets` for each of the distinct `texts`, with a `seed`.
+
+        Return the regression, and what each text would get if it had been left out.
+        """
         counts = _counts(texts)
         terms = [
             Terms(NgramWeights.fit(each, most))
@@ -82,10 +99,25 @@ class TextRegression:
 
 @dataclass(frozen=True, eq=False)
 class Student:
-    """A `TextRegression` to a teacher's vectors, and a kernel regression from those to targets.
+    """A quick model that learns, from the words of texts, whatever a slower model gave for them.
 
-    The second learns from what the first gives for texts that it has left out, so it allows for
-    the first's errors. Outputs fall to 0 for a text that is like none of the training texts.
+    A second regression learns from what the first gives for texts that it has left out, so it
+    allows for the first's errors. Outputs fall to 0 for a text that is like none of the training
+    texts. Make one with `fit`, and call it with texts to get their `outputs`.
+
+    Attributes:
+        reader: The `TextRegression` from the words to the slower model's vectors.
+        head: The kernel regression from those vectors to the targets.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_core import load_dataset
+        >>> from bolt_encoders.student import Student
+        >>> texts = load_dataset("demo").train.texts
+        >>> lengths = np.array([[len(text), len(text.split())] for text in texts], dtype=np.float32)
+        >>> student, _ = Student.fit(texts, lengths)
+        >>> student(["Where is my parcel?"]).outputs.shape
+        (1, 2)
     """
 
     reader: TextRegression
@@ -95,10 +127,11 @@ class Student:
     def fit(
         cls, texts: Sequence[str], targets: Floats, guides: Sequence[Floats] = (), seed: int = 0
     ) -> tuple[Self, Estimates]:
-        """Fit on distinct texts, and estimate what each would get had it been left out.
+        """Learn a row of `targets` for each of the distinct `texts`, with a `seed`.
 
-        `guides` are the teacher's views of the texts, such as its vectors and its class scores.
-        The first regression learns their principal components, or those of `targets`.
+        `guides` are the slower model's views of the texts, such as its vectors and its class
+        scores. The first regression learns their principal components, or those of `targets`.
+        Return the student, and what each text would get if it had been left out.
         """
         reader, read = TextRegression.fit(texts, _components(guides or [targets]), seed)
         vectors = unit(read.outputs)

@@ -1,4 +1,10 @@
-"""Clustering metrics, in percent. One Hungarian matching serves all the accuracies."""
+"""Clustering metrics, in percent.
+
+For the GCD accuracies, clusters are matched one to one with classes, so that as many rows as
+possible are in their class's cluster. That one Hungarian matching serves all of them, and an
+unassigned row is always wrong. `nmi` divides the mutual information by the arithmetic mean of the
+two entropies.
+"""
 
 from functools import lru_cache
 

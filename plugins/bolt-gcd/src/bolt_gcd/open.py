@@ -32,7 +32,7 @@ _BIAS_OF_LEARNED_ROWS = -0.14
 
 
 class GcdOpen(TextFeatureMethod[OpenSettings, ClusterPrediction], GcdMethod[OpenSettings]):
-    """Finds the new classes that there is evidence for, and may find none.
+    """It counts the classes itself, and may find nothing new.
 
     1. Near-duplicates become one row, so that they do not count as evidence for each other.
     2. Every row is scored by how much a classifier of the known classes doubts it, and by how

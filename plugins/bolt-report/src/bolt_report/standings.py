@@ -60,7 +60,12 @@ def leaderboard(board: Board) -> Iterator[Table]:
         table = rows(board.unranked, False)
         if not board.has_papers_folds and any(entry.paper == BOLT for entry in board.published):
             notes.append("The paper's figures are ranked only beside runs of all five folds.")
-        yield Table("Not ranked: other cells", header, table, [*notes, *partial_note(table)])
+        yield Table(
+            "Not ranked, because they cover other cells",
+            header,
+            table,
+            [*notes, *partial_note(table)],
+        )
 
 
 def by_dataset(board: Board) -> Iterator[Table]:
@@ -213,8 +218,9 @@ def _scope(board: Board) -> str:
     repeats = "folds" if len(board.folds) > 1 else "seeds"
     interval = f" ± is a 95% interval over {repeats}." if len(board.trials) > 1 else ""
     return (
-        f"Means over {datasets}; KCR {listed(s.kcr for s in board.settings)}; "
-        f"LAR {listed(s.lar for s in board.settings)}; folds {listed(board.folds)}.{interval}"
+        f"These are means over {datasets}; known-class ratio (KCR) "
+        f"{listed(s.kcr for s in board.settings)}; labelled ratio (LAR) "
+        f"{listed(s.lar for s in board.settings)}; and folds {listed(board.folds)}.{interval}"
     )
 
 

@@ -25,7 +25,22 @@ def token_batches(tokens: Tokens, device: str) -> list[list[int]]:
 def infer(
     network: Callable[[Any], Tensor | tuple[Tensor, ...]], rows: Tokens | Floats, device: str
 ) -> list[Floats]:
-    """Each of the network's outputs for at least one row, in the order of the rows."""
+    """Run a network over many rows, in batches of bounded size and without gradients.
+
+    Args:
+        network: A function of a batch that returns one tensor or several.
+        rows: The texts' `Tokens`, or a vector for each text. There must be at least one.
+        device: Where the network is.
+
+    Returns:
+        An array for each of the network's outputs, in the order of the rows.
+
+    Example:
+        >>> import numpy as np
+        >>> from bolt_encoders.training.inference import infer
+        >>> infer(lambda batch: 2 * batch, np.ones((2, 1), dtype=np.float32), "cpu")[0].tolist()
+        [[2.0], [2.0]]
+    """
     if isinstance(rows, Tokens):
         batches = token_batches(rows, device)
         outputs = [network(rows[batch]) for batch in batches]

@@ -56,7 +56,35 @@ def train_classifier(
     dev: Examples | None = None,
     dev_score: DevScore | None = None,
 ) -> None:
-    """`model` returns features and logits. The dev score is minus the loss, unless given."""
+    """Train a network to classify labelled rows, as one stage of a fit.
+
+    Args:
+        trainer: What `training` yields.
+        model: The network, which returns features and logits.
+        plan: The `Plan` by which it is optimised.
+        train: The `Examples` to learn.
+        batch_size: The number of rows in a batch.
+        loss: A function of logits and labels.
+        dev: The `Examples` that choose the best epoch.
+        dev_score: A function of their logits and labels, where higher is better. The default is
+            minus the loss.
+
+    Example:
+        >>> import numpy as np, torch
+        >>> from bolt_core import create_encoder
+        >>> from bolt_encoders.training.plan import Plan
+        >>> from bolt_encoders.training.supervised import Examples, train_classifier
+        >>> from bolt_encoders.training.trainer import training
+        >>> class Head(torch.nn.Linear):
+        ...     def forward(self, vectors):
+        ...         return vectors, super().forward(vectors)
+        >>> rows = Examples(np.eye(2, dtype=np.float32), np.array([0, 1]))
+        >>> plan = Plan(epochs=3, learning_rate=0.1)
+        >>> with training(create_encoder("tfidf"), 0, "head") as trainer:
+        ...     train_classifier(trainer, Head(2, 2), plan, rows, batch_size=2)
+        >>> trainer.report["classifier"]["epochs"]
+        3
+    """
 
     def batch_loss(rows: Ints) -> Tensor:
         inputs, labels = train.batch(rows, trainer.device)

@@ -18,10 +18,19 @@ _PASS_COSTS = {"cuda": 8_192, "mps": 1_024, "cpu": 64}
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
-    """Rows as spans of one array of `ids`. Each row has at least one token.
+    """Tokenised texts, kept as spans of one array. Each text has at least one token.
 
-    `frozen` holds, for each entry of `ids`, the output of a transformer's frozen layers. To
-    corrupt tokens, make new `Tokens` from the changed ids, which then pass through every layer.
+    To corrupt tokens, make new `Tokens` from the changed ids, which then pass through every layer.
+
+    Attributes:
+        ids: The token ids of all the texts, end to end.
+        starts, lengths: Where each text starts in `ids`, and how many tokens it has.
+        frozen: For each entry of `ids`, the output of a transformer's frozen layers, if it is kept.
+
+    Example:
+        >>> from bolt_encoders.training.tokens import Tokens
+        >>> Tokens.of([[7, 8], [9]]).starts.tolist()
+        [0, 2]
     """
 
     ids: Ints
@@ -31,6 +40,7 @@ class Tokens:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[int]]) -> "Tokens":
+        """Make the tokens of `rows`, which has a list of ids for each text."""
         lengths = np.array([len(row) for row in rows], dtype=np.int64)
         ids = np.fromiter(chain.from_iterable(rows), dtype=np.int64)
         return cls(ids, lengths.cumsum() - lengths, lengths)
@@ -42,11 +52,11 @@ class Tokens:
         return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
 
     def span(self, row: int) -> Ints:
-        """A row's positions in `ids`."""
+        """Return the positions in `ids` of one `row`."""
         return np.arange(self.starts[row], self.starts[row] + self.lengths[row])
 
     def picked(self, rows: Sequence[Ints]) -> "Tokens":
-        """New rows made of these positions, which keep the frozen states that they had."""
+        """Return new `rows` that are made of these positions, with the frozen states they had."""
         positions = Tokens.of([row.tolist() for row in rows])
         frozen = None if self.frozen is None else self.frozen[positions.ids]
         return replace(positions, ids=self.ids[positions.ids], frozen=frozen)

@@ -84,7 +84,18 @@ class TunedEncoder(TransformerEncoder):
 
 
 class TunesEncoder(Method[S, P]):
-    """A method that fine-tunes a transformer, and gets it back when it is loaded."""
+    """A base class for a method that fine-tunes a transformer, which is then saved with it.
+
+    Attributes:
+        tuning_: The `Tuning` that `adopt` keeps, and that `load` applies again.
+
+    Example:
+        >>> from bolt_core import OpenSetPrediction, OstcMethod, Settings
+        >>> from bolt_encoders.training.tuned import TunedEncoder, TunesEncoder, Tuning
+        >>> class Mine(OstcMethod[Settings], TunesEncoder[Settings, OpenSetPrediction]):
+        ...     def fit(self, data):
+        ...         self.adopt(TunedEncoder(self.encoder, Tuning("mean")))
+    """
 
     tuning_: Tuning
 

@@ -22,10 +22,11 @@ GUIDED = (
         settings=options.LoopSettings,
         access=ACCESS | {Access.LLM},
         departures=(
-            "There are 50 neighbours on every dataset; BOLT's code has 50 to 500.",
-            "Entropy is that of the assignments; BOLT's code takes a second softmax first.",
+            "There are 50 neighbours on every dataset, where the BOLT paper's code has 50 to 500.",
+            "The entropy is that of the assignments. The BOLT paper's code takes a second "
+            "softmax first.",
             "A row is never offered as its own partner.",
-            "No unlabelled row's class is read; BOLT's code reads the first one's.",
+            "No unlabelled row's class is read. The BOLT paper's code reads the first one's.",
             *_DEPARTURES,
         ),
     ),
@@ -39,8 +40,10 @@ GUIDED = (
         settings=options.GuidedSettings,
         access=ACCESS | {Access.LLM},
         departures=(
-            "Labelled rows alone match clusters to classes; BOLT's code uses the hidden labels.",
-            "Worked examples are labelled rows; BOLT's code quotes new classes and test rows.",
+            "Labelled rows alone match clusters to classes. The BOLT paper's code uses the "
+            "hidden labels.",
+            "Worked examples are labelled rows. The BOLT paper's code quotes new classes and "
+            "test rows.",
             "Known classes and new clusters share one set of ids.",
             "In the last stage, neighbours are fewer, in step with the share of rows trained on.",
             *_DEPARTURES,
