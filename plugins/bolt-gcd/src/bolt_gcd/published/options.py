@@ -39,7 +39,7 @@ class PretrainedSettings(Settings):
         False, "If the encoder has no language-model head, start one instead of going without."
     )
     restarts: int = setting(10, "Runs of each k-means, of which the best is kept.", at_least=1)
-    full_dev: bool = setting(False, "Use every known-class dev row, as BOLT's paper does.")
+    full_dev: bool = setting(False, "Use every known-class dev row, as the BOLT paper does.")
 
     def extra_access(self) -> frozenset[Access]:
         return frozenset({Access.FULL_DEV} if self.full_dev else ())

@@ -1,12 +1,13 @@
-"""Descriptions of the two. Departures are from the method's paper or from BOLT's own code."""
+"""The specs of the published discovery methods that ask a language model."""
 
 from bolt_core import Access
 from bolt_gcd.published.specs import ACCESS, COMMON_DEPARTURES, discovery_spec
 from bolt_llm.discovery import options
 
 _DEPARTURES = (
-    "An outage fails the run, and an unparsable answer is counted and left unused.",
-    "Prompts are our own, hold the original texts, and assume no domain. See llm-topic.",
+    "An outage fails the run. An answer that cannot be read is counted and left unused.",
+    "The prompts are our own, quote the original texts, and assume no domain unless llm-topic "
+    "names one.",
     "The best epoch is always restored.",
     *COMMON_DEPARTURES,
 )
@@ -22,11 +23,11 @@ GUIDED = (
         settings=options.LoopSettings,
         access=ACCESS | {Access.LLM},
         departures=(
-            "There are 50 neighbours on every dataset, where the BOLT paper's code has 50 to 500.",
-            "The entropy is that of the assignments. The BOLT paper's code takes a second "
+            "A row has 50 neighbours on every dataset. The BOLT paper's code uses 50 to 500.",
+            "Entropy is measured on the cluster assignments. The BOLT paper's code takes a second "
             "softmax first.",
             "A row is never offered as its own partner.",
-            "No unlabelled row's class is read. The BOLT paper's code reads the first one's.",
+            "No unlabelled row's class is read. The BOLT paper's code reads that of the first one.",
             *_DEPARTURES,
         ),
     ),
@@ -40,12 +41,13 @@ GUIDED = (
         settings=options.GuidedSettings,
         access=ACCESS | {Access.LLM},
         departures=(
-            "Labelled rows alone match clusters to classes. The BOLT paper's code uses the "
-            "hidden labels.",
-            "Worked examples are labelled rows. The BOLT paper's code quotes new classes and "
-            "test rows.",
+            "Only labelled rows match clusters to classes. The BOLT paper's code uses the hidden "
+            "labels too.",
+            "The prompt's worked examples are labelled rows. The BOLT paper's code quotes new "
+            "classes and test rows.",
             "Known classes and new clusters share one set of ids.",
-            "In the last stage, neighbours are fewer, in step with the share of rows trained on.",
+            "In the last stage, the number of neighbours shrinks with the share of rows that are "
+            "trained on.",
             *_DEPARTURES,
         ),
     ),

@@ -1,19 +1,18 @@
-"""Descriptions of the detectors."""
+"""The specs of the detectors that share a LoRA classifier."""
 
 from bolt_core import MethodSpec
 from bolt_llm.openset import options
 
 _SHARED_DEPARTURES = (
-    "The default model is SmolLM2-135M. The BOLT paper uses -e meta-llama/Llama-3.1-8B-Instruct.",
-    "A model under a billion weights learns at ten times the paper's rate.",
-    "The threshold is a quantile of dev scores. The BOLT paper's code takes it from the test "
-    "scores, as "
-    "threshold=test-min-max does.",
+    "The default model is SmolLM2-135M. The BOLT paper uses meta-llama/Llama-3.1-8B-Instruct.",
+    "A model of under a billion weights learns at ten times the BOLT paper's rate.",
+    "The threshold is a quantile of the dev scores. The BOLT paper's code takes it from the test "
+    "scores, as threshold=test-min-max does.",
 )
 _EXTRA = "The BOLT paper does not report this detector."
 _FITTED_ON_DEV = (
-    "It is fitted on dev, with training rows for the classes that dev lacks. "
-    "The BOLT paper's code uses train."
+    "The detector is fitted on dev, with training rows for the classes that are missing there. "
+    "The BOLT paper's code fits it on the training rows."
 )
 _SCALING = (
     "Hendrycks et al., ICML 2022, Scaling Out-of-Distribution Detection for Real-World Settings"
@@ -53,7 +52,10 @@ DETECTORS = (
         "openmax:OpenMax",
         "the logit mass far from its class means",
         "Bendale and Boult, CVPR 2016, Towards Open Set Deep Networks",
-        "It is fitted on correctly classified rows, and a score does not depend on the batch.",
+        "The detector is fitted on correctly classified rows, and a text's score does not depend "
+        "on the rest of its batch.",
+        "It often scores below the other detectors. Its unknown logit is a share of the class "
+        "logits, so it grows with confidence as well as with distance.",
         settings=options.OpenMaxSettings,
     ),
     _detector(
@@ -74,8 +76,8 @@ DETECTORS = (
         "own_detectors:LogitNorm",
         "its highest logit after normalising",
         "Wei et al., ICML 2022, Mitigating Neural Network Overconfidence with Logit Normalization",
-        "It is only a score, as in the BOLT paper's code. LogitNorm's own paper normalises in "
-        "the training loss.",
+        "The logits are normalised only for the score, as in the BOLT paper's code. LogitNorm's "
+        "own paper normalises them in the training loss.",
     ),
     _detector(
         "entropy",
@@ -90,7 +92,8 @@ DETECTORS = (
         "the divergence from each class's usual probabilities",
         _SCALING,
         _FITTED_ON_DEV,
-        "Templates go by predicted class and the nearest counts, as in the detector's paper.",
+        "Each predicted class has a template, and the score is the divergence from the nearest "
+        "one, as in the detector's own paper.",
     ),
     _detector("maxlogit", "own_detectors:MaxLogit", "its highest logit", _SCALING),
     _detector(
@@ -99,7 +102,7 @@ DETECTORS = (
         "the Mahalanobis distance to the nearest class",
         "Lee et al., NeurIPS 2018, A Simple Unified Framework for Detecting Out-of-Distribution "
         "Samples and Adversarial Attacks",
-        "The last layer alone is read, and inputs are not perturbed.",
+        "Only the last layer is read, and inputs are not perturbed.",
         _EXTRA,
     ),
     _detector(
@@ -114,7 +117,8 @@ DETECTORS = (
         "library_detectors:RelativeMahalanobis",
         "the relative Mahalanobis distance",
         "Ren et al., 2021, A Simple Fix to Mahalanobis Distance for Improving Near-OOD Detection",
-        "Features are cut to their principal directions, since rows are often fewer than them.",
+        "Features are reduced to their principal directions, because there are often fewer rows "
+        "than dimensions.",
         _EXTRA,
         settings=options.SubspaceSettings,
     ),

@@ -1,11 +1,21 @@
-"""Descriptions of the seven. Departures are from the method's paper or from BOLT's own code."""
+"""The specs of the published open-set methods that need no language model."""
 
 from bolt_core import MethodSpec
 from bolt_ostc.published import options
 
-_BEST_EPOCH = "The best epoch is restored; BOLT's code saves it but scores the last."
-_FLAGGED_DEV = "Dev holds labelled rows only; BOLT's code uses every known-class dev row."
-_LAR = "The labelled ratio holds; BOLT's code ignores it, so its low-LAR figures are too high."
+_BEST_EPOCH = "The best epoch is restored. The BOLT paper's code saves it but scores the last."
+_FLAGGED_DEV = (
+    "Dev holds only the labelled rows. The BOLT paper's code uses every dev row of a known class."
+)
+_LAR = (
+    "Only the labelled rows are used. The BOLT paper's code ignores the labelled ratio, so its "
+    "figures below LAR 1 are too high."
+)
+_SMALL_CLASSES = (
+    "The local outlier factor looks at 20 neighbours. If classes have fewer rows than that, every "
+    "neighbourhood spans several classes and almost nothing is rejected. score=knn uses fewer "
+    "neighbours."
+)
 _WORDS = "Punctuation is split from words, and Chinese is read by character."
 _NOT_GLOVE = "Word vectors are BERT's input embeddings, unless encoder.file names GloVe's."
 
@@ -19,8 +29,11 @@ PUBLISHED = (
         settings=options.DocSettings,
         encoder="words",
         departures=(
-            "alpha is 3, as in DOC's paper; BOLT's code uses 1.",
-            "Word vectors start random, as in BOLT's code; DOC's paper uses word2vec.",
+            "alpha is 3, as in DOC's own paper. The BOLT paper's code uses 1.",
+            "Word vectors start at random, as in the BOLT paper's code. DOC's own paper uses "
+            "word2vec.",
+            "With about a dozen rows a class, it rejects every text, as it does in the BOLT "
+            "paper. A threshold is at least 0.5, and no output reaches that after so few updates.",
             _WORDS,
             _BEST_EPOCH,
         ),
@@ -34,7 +47,9 @@ PUBLISHED = (
         settings=options.DeepUnkSettings,
         encoder="words",
         departures=(
-            "Margin and scale act on cosines; BOLT's code applies them to softmax outputs.",
+            "The margin and the scale act on cosines. The BOLT paper's code applies them to "
+            "softmax outputs.",
+            _SMALL_CLASSES,
             _NOT_GLOVE,
             _WORDS,
             _BEST_EPOCH,
@@ -52,9 +67,11 @@ PUBLISHED = (
         encoder="bert",
         departures=(
             "Radii are learned on cached features, with dropout on those alone. The authors' code "
-            "leaves it on in every layer. With none, half of the known texts fall outside.",
+            "leaves dropout on in every layer.",
+            "With radius-dropout=0, a radius settles at the median training distance, and most "
+            "new texts of its class fall outside it.",
             "Frozen blocks run once, without dropout.",
-            "Padding is left out of the mean, and step counts round up.",
+            "Padding is left out of the mean, and step counts are rounded up.",
             _FLAGGED_DEV,
         ),
     ),
@@ -68,9 +85,11 @@ PUBLISHED = (
         settings=options.SclSettings,
         encoder="words",
         departures=(
-            "The local outlier factor rejects. BOLT's runner keeps a softmax threshold that was "
-            "tuned on unknown-class dev rows.",
-            "Each positive has its own logarithm; BOLT's code adds a positive's two views first.",
+            "The local outlier factor decides what to reject. The BOLT paper's code reports a "
+            "softmax threshold that it tunes on dev rows of unknown classes.",
+            "Each positive has its own logarithm in the loss. The BOLT paper's code first adds a "
+            "positive's two views.",
+            _SMALL_CLASSES,
             _NOT_GLOVE,
             _WORDS,
         ),
@@ -85,8 +104,9 @@ PUBLISHED = (
         settings=options.AbSettings,
         encoder="sentence-transformers/stsb-roberta-base",
         departures=(
-            "Metric learning runs, with the margin loss; BOLT's code skips it.",
-            "The radius is the closed form of the paper's search.",
+            "Metric learning runs, with the margin loss. The BOLT paper's code skips it, as "
+            "metric-learning=false does.",
+            "The radius is computed in closed form, where the authors search for it in steps.",
         ),
     ),
     MethodSpec(
@@ -99,9 +119,10 @@ PUBLISHED = (
         settings=options.KnnConSettings,
         encoder="bert",
         departures=(
-            "Positives are of the text's own class, and the queue starts empty. BOLT's code takes "
-            "the nearest keys of any class, from a queue that starts as noise.",
-            "The threshold is a quantile of dev scores, with no constant for any dataset.",
+            "Positives are of the text's own class, and the queue starts empty. The BOLT paper's "
+            "code takes the nearest keys of any class, from a queue that starts as noise.",
+            "The threshold is a quantile of the dev scores, with no constant for any dataset.",
+            _SMALL_CLASSES,
             _LAR,
         ),
     ),
@@ -115,10 +136,12 @@ PUBLISHED = (
         settings=options.DyEnSettings,
         encoder="bert",
         departures=(
-            "Layers vote; BOLT's code never calls the vote. The quorum of 1.5 is ours, untuned.",
+            "The layers vote, and the BOLT paper's code never calls that vote. The quorum of 1.5 "
+            "is our own, and is not tuned.",
             "false-reject holds for each layer, and only roughly for their vote.",
             "The score is that of the layer that answers, scaled so that known texts have a "
             "median of 0 and a 95th percentile of 1.",
+            _SMALL_CLASSES,
             _LAR,
         ),
     ),
