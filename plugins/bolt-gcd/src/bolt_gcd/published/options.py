@@ -14,7 +14,7 @@ from bolt_encoders.training.options import (
 
 
 def neighbours_setting(default: int) -> int:
-    return setting(default, "Nearest rows from which a row's partner is drawn.", at_least=1)
+    return setting(default, "How many nearest rows a partner is drawn from.", at_least=1)
 
 
 def _layers_setting(default: int) -> int:
@@ -22,11 +22,11 @@ def _layers_setting(default: int) -> int:
 
 
 def _pretrain_rate_setting(default: float) -> float:
-    return setting(default, "Peak learning rate of pre-training.", above=0)
+    return setting(default, "The peak learning rate of pre-training.", above=0)
 
 
 def _pretrain_batch_size_setting(default: int) -> int:
-    return setting(default, "Texts in a batch of pre-training.", at_least=1)
+    return setting(default, "The number of texts in a batch of pre-training.", at_least=1)
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,13 @@ class PretrainedSettings(Settings):
     epochs: int = epochs_setting(100)
     pretrain_rate: float = _pretrain_rate_setting(5e-5)
     pretrain_batch_size: int = _pretrain_batch_size_setting(64)
-    pretrain_patience: int | None = setting(20, "Patience of pre-training.", at_least=1)
+    pretrain_patience: int | None = setting(
+        20, "Pre-training stops after this many epochs without a better dev score.", at_least=1
+    )
     new_language_head: bool = setting(
         False, "If the encoder has no language-model head, start one instead of going without."
     )
-    restarts: int = setting(10, "Runs of each k-means, of which the best is kept.", at_least=1)
+    restarts: int = setting(10, "How many starts each k-means makes. The best is kept.", at_least=1)
     full_dev: bool = setting(False, "Use every known-class dev row, as the BOLT paper does.")
 
     def extra_access(self) -> frozenset[Access]:
@@ -87,7 +89,9 @@ class DpnSettings(DiscoverySettings):
     batch_size: int = batch_size_setting(256)
     patience: int | None = patience_setting(20)
     layers: int = _layers_setting(3)
-    gamma: float = setting(30.0, "Pull of known clusters to the labelled means.", at_least=0)
+    gamma: float = setting(
+        30.0, "How strongly known clusters are drawn to the labelled means.", at_least=0
+    )
 
 
 @dataclass(frozen=True)

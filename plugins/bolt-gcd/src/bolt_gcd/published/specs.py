@@ -39,14 +39,14 @@ discovery_spec = partial(MethodSpec, task="gcd", access=ACCESS, encoder="bert")
 PUBLISHED = (
     discovery_spec(
         name="pretrained-kmeans",
-        summary="The shared pre-training, then k-means: what the published methods start from.",
+        summary="It runs k-means after the pre-training that the published methods start from.",
         target="bolt_gcd.published.method:PretrainedMethod",
         settings=options.PretrainedSettings,
         departures=COMMON_DEPARTURES,
     ),
     discovery_spec(
         name="deepaligned",
-        summary="Trains on k-means clusters, whose ids are aligned from epoch to epoch.",
+        summary="It trains on k-means clusters, whose ids are aligned from epoch to epoch.",
         citation="Zhang et al., AAAI 2021, Discovering New Intents with Deep Aligned Clustering",
         target="bolt_gcd.published.deepaligned:DeepAligned",
         settings=options.DeepAlignedSettings,
@@ -66,7 +66,7 @@ PUBLISHED = (
     ),
     discovery_spec(
         name="geoid",
-        summary="Pulls each class to a fixed corner of a simplex, with two kinds of pseudo-label.",
+        summary="It trains on pseudo-labels to pull each class to a fixed corner of a simplex.",
         citation="Tang et al., ACL 2024, "
         "Learning Geometry-Aware Representations for New Intent Discovery",
         target="bolt_gcd.published.geoid:GeoId",
@@ -86,7 +86,7 @@ PUBLISHED = (
     ),
     discovery_spec(
         name="sdc",
-        summary="Uses the pre-trained model's bias towards known classes to correct pseudo-labels.",
+        summary="It corrects pseudo-labels for the model's bias towards the known classes.",
         citation="An et al., AAAI 2025, "
         "Unleashing the Potential of Model Bias for Generalized Category Discovery",
         target="bolt_gcd.published.sdc:Sdc",
@@ -104,7 +104,7 @@ PUBLISHED = (
     ),
     discovery_spec(
         name="dpn",
-        summary="Draws rows softly to fixed prototypes, and known clusters to the labelled means.",
+        summary="It draws texts to fixed prototypes, and known clusters to the labelled means.",
         citation="An et al., AAAI 2023, "
         "Generalized Category Discovery with Decoupled Prototypical Network",
         target="bolt_gcd.published.dpn:Dpn",
@@ -127,7 +127,7 @@ PUBLISHED = (
     ),
     discovery_spec(
         name="tan",
-        summary="Corrects prototypes with nearby known classes, then aligns rows with them.",
+        summary="It corrects prototypes with nearby known classes, then draws texts to them.",
         citation="An et al., AAAI 2024, "
         "Transfer and Alignment Network for Generalized Category Discovery",
         target="bolt_gcd.published.tan:Tan",

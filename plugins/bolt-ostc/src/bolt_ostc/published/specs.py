@@ -23,7 +23,7 @@ PUBLISHED = (
     MethodSpec(
         name="doc",
         task="ostc",
-        summary="A word CNN with one sigmoid and one threshold a class.",
+        summary="A convolutional network gives each class its own sigmoid and its own threshold.",
         citation="Shu, Xu and Liu, EMNLP 2017, DOC: Deep Open Classification of Text Documents",
         target="bolt_ostc.published.doc:Doc",
         settings=options.DocSettings,
@@ -41,7 +41,7 @@ PUBLISHED = (
     MethodSpec(
         name="deepunk",
         task="ostc",
-        summary="A BiLSTM trained with a cosine margin, then the local outlier factor.",
+        summary="It trains a BiLSTM with a cosine margin, and rejects by local outlier factor.",
         citation="Lin and Xu, ACL 2019, Deep Unknown Intent Detection with Margin Loss",
         target="bolt_ostc.published.deepunk:DeepUnk",
         settings=options.DeepUnkSettings,
@@ -59,7 +59,7 @@ PUBLISHED = (
     MethodSpec(
         name="adb",
         task="ostc",
-        summary="Fine-tunes the top block, then learns a radius around each class.",
+        summary="It fine-tunes the top transformer block, then learns a radius for each class.",
         citation="Zhang, Xu and Lin, AAAI 2021, "
         "Deep Open Intent Classification with Adaptive Decision Boundary",
         target="bolt_ostc.published.adb:Adb",
@@ -78,7 +78,7 @@ PUBLISHED = (
     MethodSpec(
         name="scl",
         task="ostc",
-        summary="A BiGRU pre-trained by supervised contrast with adversarial views.",
+        summary="It trains a BiGRU by supervised contrastive learning with adversarial views.",
         citation="Zeng et al., ACL 2021, Modeling Discriminative Representations for "
         "Out-of-Domain Detection with Supervised Contrastive Learning",
         target="bolt_ostc.published.scl:Scl",
@@ -97,7 +97,7 @@ PUBLISHED = (
     MethodSpec(
         name="ab",
         task="ostc",
-        summary="Metric learning on frozen vectors, and radii that heed the other classes.",
+        summary="It learns a metric on frozen vectors, then draws a sphere around each class.",
         citation="Lorenc et al., NLDB 2022, "
         "Metric Learning and Adaptive Boundary for Out-of-Domain Detection",
         target="bolt_ostc.published.ab:Ab",
@@ -112,7 +112,7 @@ PUBLISHED = (
     MethodSpec(
         name="knncon",
         task="ostc",
-        summary="Contrast with the nearest same-class keys, then the local outlier factor.",
+        summary="It draws a text to its nearest classmates, and rejects by local outlier factor.",
         citation="Zhou, Liu and Qiu, ACL 2022, "
         "KNN-Contrastive Learning for Out-of-Domain Intent Classification",
         target="bolt_ostc.published.knncon:KnnCon",
@@ -129,7 +129,7 @@ PUBLISHED = (
     MethodSpec(
         name="dyen",
         task="ostc",
-        summary="A classifier and a detector on every layer, which vote until enough agree.",
+        summary="Every layer has a classifier and a detector, and they vote until enough agree.",
         citation="Zhou, Yang, Wang and Qiu, ACL 2023, "
         "Two Birds One Stone: Dynamic Ensemble for OOD Intent Classification",
         target="bolt_ostc.published.dyen:DyEn",
