@@ -13,6 +13,7 @@ run: .venv/.for-run
 	@$(BIN)/bolt run
 	@echo
 	@echo 'To try these commands, first run: source .venv/bin/activate'
+	@echo 'For the meaning of F1, AUROC and the other terms, read docs/glossary.md.'
 	@echo 'To classify messages of your own, follow docs/tutorials/engineers.md.'
 
 setup: .venv/.everything

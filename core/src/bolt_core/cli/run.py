@@ -22,6 +22,7 @@ _WHAT_WAS_SCORED = """\
 BOLT hides some classes of a labelled dataset from a method, and then scores its answers.
 In OSTC, the method must name a text's known class, or say "unknown" if its class was hidden.
 In GCD, it must also sort the texts of the hidden classes into new groups, called clusters.
+The best score is 100%, unless its line says that lower is better.
 """
 _NEXT_STEPS = [
     ("bolt run --lar 0.2", "See how the scores change with a fifth of the labels."),
