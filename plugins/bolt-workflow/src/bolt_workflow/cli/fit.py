@@ -47,7 +47,7 @@ def fit(
         float | None,
         Option(
             help="The share of texts of your known classes that may be wrongly rejected as "
-            "unknown. A higher share catches more unknown texts, and 0 rejects none. The default "
+            "unknown. A higher share catches more unknown texts, and 0 turns this off. The default "
             f"is {DEFAULT_FALSE_REJECT}."
         ),
     ] = None,

@@ -34,7 +34,7 @@ def label(
     port: int = 0,
     on_ready: Callable[[str], object] = print,
 ) -> Labels:
-    """Ask you to label the texts that would teach a model most.
+    """Ask for the labels of the texts that would teach a model most.
 
     By default, this serves a local page until you press Ctrl-C, which needs the extra `serve`. Each
     answer is on disk before the page moves on.
