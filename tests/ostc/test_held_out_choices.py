@@ -10,6 +10,7 @@ from bolt_core.building import method_spec
 from bolt_encoders.features import Features
 from bolt_encoders.kernel_ridge import KernelRidgeSolver, kernel_with
 from bolt_encoders.ngrams import ngram_counts
+from bolt_ostc.experts import layer_scaling, standardised
 from bolt_ostc.ridge_classifier import Scores
 from bolt_ostc.stacking import softmax_weights
 from bolt_ostc.support_floor import SupportFloor
@@ -63,6 +64,17 @@ def test_the_view_that_knows_the_class_gets_the_most_weight(telling):
     shares = method.details["shares"]
     assert max(shares, key=shares.get) == telling
     assert np.mean(method.predict_features(sample(rng, labels, telling)).nearest == labels) > 0.95
+
+
+def test_held_out_rows_get_as_much_from_the_inner_layers_as_new_texts():
+    # These wide layers know nothing of the class, so no row should be marked up or down.
+    rng, labels = np.random.default_rng(0), np.arange(40) % 2
+    layers = rng.normal(size=(240, 1536)).astype(np.float32)
+    rows = standardised(layers, *layer_scaling(layers[:40]))
+    solver = KernelRidgeSolver(rows[:40], labels, list(np.arange(40)[:, None]), 2, 0.35)
+    regression, held_out = solver.solve()
+    own = held_out.values[np.arange(40), labels].mean()
+    assert own == pytest.approx(regression(rows[40:]).mean(), abs=0.05)
 
 
 def test_a_given_weight_of_ngrams_is_kept():

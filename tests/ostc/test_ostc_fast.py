@@ -41,6 +41,15 @@ def test_class_scales_by_hand():
     assert by_row[[0, 1, 2], [0, 0, 1]] == pytest.approx([1, 1.4, 1])
 
 
+def test_a_class_of_one_row_gets_the_scale_that_its_size_suggests():
+    # Rows with one classmate and with four lie on a line of slope 0.25 over the log of that count.
+    truth, sizes = np.repeat([0, 1], [2, 2]), np.array([2, 5, 1])
+    own = 1 + 0.25 * np.log([1 / 2, 1 / 2, 2, 2])
+    scales, by_row = class_scales(np.eye(3)[truth] * own[:, None], truth, sizes)
+    assert scales == pytest.approx(1 + 0.25 * np.log(sizes / 2))
+    assert by_row[np.arange(4), truth] == pytest.approx(own)
+
+
 @pytest.mark.parametrize("approximate", [False, True])
 @pytest.mark.parametrize("sparse", [False, True])
 def test_closed_form_outputs_equal_those_of_a_refit(approximate, sparse):

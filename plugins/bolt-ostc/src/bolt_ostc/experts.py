@@ -11,6 +11,8 @@ from bolt_encoders.kernel_ridge import KernelRidge
 from bolt_encoders.vectors import unit
 
 _MOST_SHARED = 0.3
+# In deviations. It gives two unrelated texts a cosine of 0.2.
+_LAYER_OFFSET = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,16 @@ class LayerExpert:
 
     def __call__(self, features: Features) -> Floats:
         return self.regression(standardised(features.layers, self.mean, self.deviation))
+
+
+def layer_scaling(layers: Floats) -> tuple[Floats, Floats]:
+    """What `standardised` subtracts from the inner layers, and what it divides them by.
+
+    Rows that are centred exactly add up to zero. A held-out row is then the opposite of all the
+    others, its classmates too, and among few rows it scores far worse than a new text would.
+    """
+    deviation = layers.std(axis=0, dtype=np.float32) + np.float32(1e-4)
+    return layers.mean(axis=0, dtype=np.float32) - _LAYER_OFFSET * deviation, deviation
 
 
 def standardised(layers: Floats, mean: Floats, deviation: Floats) -> Floats:

@@ -42,7 +42,7 @@ class FastSettings(_OwnSettings):
     )
     nearness: float | None = _nearness_setting(None)
     sharpness: float = setting(2.0, "How fast a row's pull fades.", above=0, at_most=20)
-    ridge: float = setting(0.2, "Regularisation; raise it for noisy labels.", at_least=0.001)
+    ridge: float = setting(0.35, "Regularisation; raise it for noisy labels.", at_least=0.001)
     landmarks: int = _landmarks_setting(2048)
 
 

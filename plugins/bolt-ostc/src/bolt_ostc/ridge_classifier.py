@@ -12,19 +12,19 @@ from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver, Outputs, 
 from bolt_encoders.text_ridge import NgramExpert, ngram_idf, tfidf
 from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_ostc.class_scales import class_scales
-from bolt_ostc.experts import LayerExpert, centred, standardised
+from bolt_ostc.experts import LayerExpert, centred, layer_scaling, standardised
 from bolt_ostc.nearness import Nearness
 from bolt_ostc.options import FastSettings
 from bolt_ostc.stacking import softmax_weights
 from bolt_ostc.training_rows import TrainingRows
 
-_FADING = 0.03
+_FADING, _LAYER_SHARPNESS = 0.03, 2
 # The softmax weights that are expected of the vectors, the n-grams and the inner layers.
 _USUAL_WEIGHTS, _SPREAD = (5.0, 4.0, 1.0), 2.0
 _LEAST_SHARE_OF_LAYERS = 0.05
 _MEAN_ERRORS, _NEARNESS_WEIGHTS = (0.2, 0.7), (0, 0.35)
-# Outputs are divided by these powers of a class's scale. The whole of it would cost accuracy.
-_SCORE_POWER, _CHOICE_POWER = 0.3, 0.5
+# Outputs are divided by this power of a class's scale. The whole of it would cost accuracy.
+_SCALE_POWER = 0.5
 
 
 class Scores(NamedTuple):
@@ -82,7 +82,7 @@ class RidgeClassifier:
             # A text torn between two known classes is still a known text.
             unknown -= weight * np.partition(scaled, -2, axis=1)[:, -2].clip(min=0)
         unknown = (1 - weight) * unknown + weight * (1 - nearness)
-        return Scores(unknown, values / scales**_CHOICE_POWER, support)
+        return Scores(unknown, values / scales**_SCALE_POWER, support)
 
 
 def fit_classifier(
@@ -112,10 +112,9 @@ def fit_classifier(
         "vectors": solve(vectors, settings.sharpness, _FADING),
         "ngrams": solve(tfidf(features, idf), 0),
     }
-    mean = features.layers.mean(axis=0, dtype=np.float32)
-    deviation = features.layers.std(axis=0, dtype=np.float32) + np.float32(1e-4)
+    mean, deviation = layer_scaling(features.layers)
     if len(mean):
-        solved["layers"] = solve(standardised(features.layers, mean, deviation), 1)
+        solved["layers"] = solve(standardised(features.layers, mean, deviation), _LAYER_SHARPNESS)
 
     held_out = {name: outputs.values for name, (_, outputs) in solved.items()}
     counted = is_known & is_fair
@@ -137,7 +136,8 @@ def fit_classifier(
         nearness_weight = _nearness_weight(outputs[counted, :n_known], truth[counted])
     if nearness_weight:
         nearness, own_nearness = Nearness.fit(vectors, labels, n_known, left_out)
-    scales, known_scales = class_scales(outputs[is_known, :n_known], truth[is_known])
+    sizes = np.bincount(labels)[:n_known]
+    scales, known_scales = class_scales(outputs[is_known, :n_known], truth[is_known], sizes)
     own_scales = np.tile(scales, (len(truth), 1))
     own_scales[is_known] = known_scales
     classifier = RidgeClassifier(
@@ -146,7 +146,7 @@ def fit_classifier(
         NgramExpert.of(idf, weighted["ngrams"].landmarks, weighted["ngrams"].weights),
         LayerExpert(mean, deviation, weighted["layers"]) if "layers" in shares else None,
         scales,
-        _SCORE_POWER,
+        _SCALE_POWER,
         nearness,
         nearness_weight,
     )
