@@ -36,24 +36,54 @@ def run(
     dataset: options.DatasetName = None,
     method: Annotated[
         str | None,
-        Option("--method", "-m", help="A name or file.py:Class. By default, each task's default."),
+        Option(
+            "--method",
+            "-m",
+            help="A method's name, or file.py:Class. By default, each task's default method runs.",
+        ),
     ] = None,
     encoder: options.EncoderName = None,
     kcr: Annotated[
         float | None,
-        Option(help="Share of classes that are known: 0.5, or 1 given out-of-scope rows."),
+        Option(
+            help="The known-class ratio (KCR): the share of the classes that the method is "
+            "taught. The default is 0.5, or 1 for OSTC on a dataset with out-of-scope rows."
+        ),
     ] = None,
-    lar: Annotated[float, Option(help="Share of rows that are labelled.")] = runner.DEFAULT_LAR,
-    fold: Annotated[int, Option(help="Which choice of known classes, from 0.")] = 0,
-    sampling: Annotated[str, Option(help="Folds: fold5, fold10 or similarity.")] = "fold5",
-    split: Annotated[str, Option(help="Score on test, or on dev while tuning.")] = "test",
+    lar: Annotated[
+        float,
+        Option(
+            help="The labelled ratio (LAR): the share of the known classes' rows that keep their "
+            "labels."
+        ),
+    ] = runner.DEFAULT_LAR,
+    fold: Annotated[int, Option(help="Which choice of known classes to use, counted from 0.")] = 0,
+    sampling: Annotated[
+        str,
+        Option(
+            help="How the known classes are chosen: at random in five folds (fold5) or ten "
+            "(fold10), or so that they are alike (similarity)."
+        ),
+    ] = "fold5",
+    split: Annotated[
+        str, Option(help="The rows to score on: test, or dev while you choose settings.")
+    ] = "test",
     seed: options.Seed = 0,
     assignments: options.Assignments = None,
     transductive: Annotated[
-        bool, Option("--transductive", help="GCD: re-cluster the test texts, as the paper does.")
+        bool,
+        Option(
+            "--transductive",
+            help="Let a GCD method cluster the test texts together, as the BOLT paper does. By "
+            "default, it answers for each text alone.",
+        ),
     ] = False,
     estimate_classes: Annotated[
-        bool, Option("--estimate-classes", help="GCD: withhold the true number of classes.")
+        bool,
+        Option(
+            "--estimate-classes",
+            help="Make a GCD method estimate the number of classes, instead of being told it.",
+        ),
     ] = False,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
@@ -61,7 +91,11 @@ def run(
     predictions: options.Predictions = None,
     json: options.Json = False,
 ) -> None:
-    """Score a method on one split of a dataset."""
+    """Score a method on a dataset, with some of its classes hidden.
+
+    In open-set text classification (OSTC), the method must reject the hidden classes' texts as
+    unknown. In generalised category discovery (GCD), it must find those classes.
+    """
     if predictions:
         check_predictions_file(predictions, [Path(dataset)] if dataset else [])
     scored = runner.run(
