@@ -1,22 +1,33 @@
 """Runs a peer for peers.py or distilling.py, in its own environment. It imports nothing of BOLT.
 
 A job arrives as a JSON line on standard input, and its answer leaves as one. Imports, and a
-small first job that lets numba compile, stay out of the timings.
+small first job that loads or compiles the rest, stay out of the timings.
 """
 
+import gc
 import json
+import os
 import re
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
-from functools import cache
+from functools import cache, partial
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
+from unittest.mock import patch
 
 import numpy as np
 
 FASTTEXT = {"epoch": 50, "lr": 1.0, "wordNgrams": 2, "minn": 3, "maxn": 6, "bucket": 200_000}
 ONNX_MINILM = "Xenova/all-MiniLM-L6-v2"
+TORCH_STACK = ("sentence-transformers", "transformers", "torch", "scikit-learn")
+# On one thread this is faster than the peers' default of 32, by half on long texts.
+ENCODING_BATCH = 8
+TOKENS_IN_A_PAIRED_TEXT = 64
+# The head of the scorer's own baseline. The default one weighs no classes, and these are skewed.
+SETFIT_HEAD = {"C": 10, "class_weight": "balanced", "max_iter": 500}
 
 
 def bertopic(texts, vectors):
@@ -28,21 +39,84 @@ def bertopic(texts, vectors):
     return {"seconds": perf_counter() - started, "answers": list(map(int, topics))}
 
 
-def setfit(model, text, label, test):
-    from datasets import Dataset
+def fit_and_predict(library, fit, test):
+    """Time both steps. `fit` gives the classes, a function from texts to chances, and a note."""
+    started = process_time()
+    classes, chances_of, setup = fit()
+    fitted = process_time()
+    chances = chances_of(test)
+    return {
+        "fit_seconds": fitted - started,
+        "predict_seconds": process_time() - fitted,
+        "nearest": [classes[index] for index in chances.argmax(axis=1)],
+        "score": (-chances.max(axis=1)).tolist(),
+        "setup": setup,
+        "versions": {name: version(name) for name in (library, *TORCH_STACK)},
+    }
+
+
+def autointent(model, revision, text, label, test):
+    """Its lightest preset, in fp32: it has no setting for encoding in less."""
+    from autointent import Dataset, Pipeline
+    from autointent.configs import LoggingConfig, SentenceTransformerEmbeddingConfig
+    from autointent.utils import load_preset
+
+    preset = load_preset("classic-light")
+    # It warns that its other decision rules only cost time without out-of-scope examples.
+    preset["search_space"][-1]["search_space"] = [{"module_name": "argmax"}]
+    # It collects garbage after every trial, which would walk all that the imports made.
+    gc.freeze()
+    classes, seen, splits = sorted(set(label)), Counter(), {"train": [], "validation": []}
+    # It validates on a fifth of the rows, and its own split fails if that misses a small class.
+    for line, name in zip(text, label, strict=True):
+        row = {"utterance": line, "label": classes.index(name)}
+        splits["validation" if seen[name] % 5 == 2 else "train"].append(row)
+        seen[name] += 1
+
+    def fit():
+        pipeline = Pipeline.from_optimization_config(preset)
+        encoder = {"model_name": model, "revision": revision, "batch_size": ENCODING_BATCH}
+        pipeline.set_config(SentenceTransformerEmbeddingConfig(**encoder))
+        pipeline.set_config(LoggingConfig(project_dir=scratch, report_to=["none"]))
+        pipeline.fit(Dataset.from_dict(splits))
+        scorer = pipeline.nodes["scoring"].module
+        return classes, scorer.predict, {"scorer": scorer.name}
+
+    # Its trials share an embedding cache, which has to start empty.
+    with TemporaryDirectory() as scratch, patch.dict(os.environ, XDG_CACHE_HOME=scratch):
+        return fit_and_predict("autointent", fit, test)
+
+
+def setfit(model, revision, text, label, test, steps):
+    """In bf16. With no `steps` of fine-tuning it fits the head alone, the least that it can do."""
+    import torch
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    with TemporaryDirectory() as scratch:
-        started = perf_counter()
-        classifier = SetFitModel.from_pretrained(model)
-        # Twenty pairs of each kind a text, as in SetFit's paper. The library's default, every
-        # pair, would take many times as long.
-        options = TrainingArguments(
-            scratch, num_iterations=20, save_strategy="no", report_to="none"
+    def fine_tune(classifier):
+        body = classifier.model_body
+        # The trainer ignores its own `max_length`, and its `use_amp` means fp16 on a GPU.
+        whole, body.max_seq_length = body.max_seq_length, TOKENS_IN_A_PAIRED_TEXT
+        # Cached casts would keep the weights as they were before the first step.
+        with TemporaryDirectory() as scratch, torch.autocast("cpu", cache_enabled=False):
+            options = TrainingArguments(
+                scratch, max_steps=steps, save_strategy="no", report_to="none"
+            )
+            Trainer(classifier, options).train_embeddings(text, label)
+        body.max_seq_length = whole
+
+    def fit():
+        classifier = SetFitModel.from_pretrained(
+            model, revision=revision, head_params=SETFIT_HEAD, normalize_embeddings=True
         )
-        Trainer(classifier, options, Dataset.from_dict({"text": text, "label": label})).train()
-        seconds = perf_counter() - started
-    return {"seconds": seconds, "answers": list(map(str, classifier.predict(test)))}
+        if steps:
+            fine_tune(classifier)
+        classifier.model_body.bfloat16()
+        # This is what `train_classifier` does, but that takes no batch size.
+        head = classifier.model_head.fit(classifier.encode(text, ENCODING_BATCH), label)
+        chances_of = partial(classifier.predict_proba, batch_size=ENCODING_BATCH, as_numpy=True)
+        return head.classes_.tolist(), chances_of, {"steps": steps}
+
+    return fit_and_predict("setfit", fit, test)
 
 
 def fasttext(model, text, label, test):
@@ -113,7 +187,8 @@ def onnxruntime(texts):
 
 
 if __name__ == "__main__":
-    peers = {each.__name__: each for each in (bertopic, setfit, fasttext, model2vec, onnxruntime)}
+    runners = bertopic, autointent, setfit, fasttext, model2vec, onnxruntime
+    peers = {each.__name__: each for each in runners}
     for line in sys.stdin:
         job = json.loads(line)
         with redirect_stdout(sys.stderr):
