@@ -30,7 +30,35 @@ _SHARE_OF_USUAL_SUPPORT = 0.4
 
 
 class OstcFast(TextFeatureMethod[S, OpenSetPrediction], BudgetedMethod[S]):
-    """A `RidgeClassifier`, calibrated on its own held-out scores."""
+    """An open-set classifier made of ridge regressions, which trains no encoder.
+
+    1. Three ridge regressions each learn one class against the rest, with every class weighing the
+       same. One reads the encoder's vectors through a kernel. One reads the TF-IDF of character
+       n-grams, which catch names and jargon. One reads the encoder's inner layers, which know the
+       form of a text better than its topic. A class's output is near 1 among its rows, and near 0
+       for an unrelated text. Past twice `landmarks` rows, Nyström's approximation keeps the time
+       linear.
+    2. Up to 3,000 rows get the outputs that they would have had without being learned, in closed
+       form. Each row is left out together with its near-duplicates. Train and dev rows are pooled.
+    3. The log loss of those held-out outputs weighs the three regressions. A result's `details`
+       has the `shares`, and `wording` fixes that of the n-grams.
+    4. The score is 1 minus the highest output. Small and varied classes get low outputs, so each
+       is partly scaled by what is usual for its class, or for classes of that size. Outputs fade
+       for a text that is farther from every row than 97% of held-out rows are. The more the known
+       classes are confused, the more the score rests on `nearness`, which is the text's cosine to
+       the closest class centre and rows.
+    5. The threshold is the quantile of the held-out scores that rejects the share `false-reject`
+       of known texts. A text with no support for any class scores above every held-out row, so it
+       is rejected under any budget but 0.
+    6. The nearest class comes from a softmax of the outputs, with the classes' sizes half ignored.
+       That gives up a little accuracy on the large classes for more on the small ones.
+    7. The confidence is that class's probability, lowered for a high score. It is then scaled so
+       that four in five of the held-out known rows with a confidence of 0.8 are right.
+
+    At least one class needs two rows. With few rows, the share that is rejected can be far from
+    the budget. If the rows are all templates, no share is promised, and only texts that are far
+    from every class are rejected.
+    """
 
     trains = False
 

@@ -31,9 +31,24 @@ _SCORE_STEP = 0.05
 class OstcSeeded(
     TextFeatureMethod[SeededSettings, OpenSetPrediction], CalibratedMethod[SeededSettings]
 ):
-    """Learns its own guesses of the unlabelled texts' classes, and is calibrated on those texts.
+    """A classifier that needs only seeds, which are the classes' names and any examples.
 
-    Names and a few examples are tidier than real texts, so their scores cannot place a threshold.
+    It learns the rest from up to `most-rows` unlabelled texts.
+
+    1. It scores each text's likeness to each class's seeds, by the cosine of their vectors and by
+       their shared n-grams. Classes with many examples are put level with those that have only a
+       name.
+    2. It smooths the likeness over two steps of a graph that joins each text to ten neighbours.
+    3. It guesses the classes, with a soft pull towards even sizes.
+    4. A ridge regression on vectors and n-grams learns the guesses, and its leave-one-out outputs
+       give the next ones, eight times. The likeness counts in every round, so no class drifts from
+       its seeds. The fewer unlabelled texts there are, the less the regression counts, and with
+       none the method is close to the plain cosine.
+    5. The score is mostly 1 minus the cosine to the closest seeds. The threshold is its quantile
+       on the unlabelled texts, since seeds resemble each other more than real texts do.
+
+    Two names that mean nearly the same split their texts between them, even if one class is far
+    larger. A name such as "other" attracts few texts.
     """
 
     trains = False

@@ -19,7 +19,28 @@ _UNKNOWN_IN_SCORE, _BEST_CLASS_IN_SCORE, _CLASSES_IN_CLASSES = 1.6, 0.4, 0.3
 
 
 class OstcSemi(OstcFast[SemiSettings]):
-    """Adds the outputs of a regression on the traffic to the classifier's, as far as is safe."""
+    """`ostc-fast` with one more regression, which learns from unlabelled text what is unknown.
+
+    1. It guesses which of up to `most-rows` unlabelled texts are unknown. They are those that no
+       class supports, and around which labelled rows are scarcer than is usual for their class.
+    2. It evens out the guesses over similar texts, four times. Labelled rows that look as unknown
+       count against the guesses around them.
+    3. A regression learns the guesses, and its output is added to the score. The answer for a text
+       still depends on that text alone.
+    4. It places the threshold by doing all of this again without each tenth of the held-out rows.
+       Those models know less than the final one, so it rejects a little less than its budget.
+
+    The guesses mislead if the labelled rows are tidier than the traffic, since every untidy text
+    then looks unknown. So two tests set a `trust` from 0 to 1, by which the new output is
+    multiplied. The traffic must look more unknown than the labelled rows do. Its surely known
+    texts must also be like the surely known labelled ones, in length and in how many labels lie
+    around them. A result's `details` has the outcome. With no trust, or with examples that are all
+    templates, the answers are those of `ostc-fast` under the same budget.
+
+    A varied class that has a few labels and much of the traffic can pass both tests, and its texts
+    are then rejected more often than the budget says. Label a random sample of the traffic if you
+    can.
+    """
 
     traffic_: TextRidge | None
     trust_: float

@@ -29,10 +29,19 @@ _PERCENTILES = np.linspace(0, 1, 101)
 
 
 class OstcStudent(PreparingMethod[SemiSettings, OpenSetPrediction], CalibratedMethod[SemiSettings]):
-    """Learns a teacher's classes, and how far its score is below `unknown_score_`.
+    """A fast imitation of a teacher's answers, by regressions that run no encoder.
 
-    So a text that is like none that it learned gets that score, of a mildly unknown text. The
-    share of its unseen terms, raised to `unseen_power_`, then pushes it towards `highest_score_`.
+    As a method, its teacher is `ostc-semi`. `bolt distill` takes any saved model as the teacher.
+
+    1. The teacher answers up to `most-rows` distinct texts, labelled or not.
+    2. The student learns the teacher's classes, and how far the teacher's score is below that of a
+       mildly unknown text. A text that is like none that it learned therefore gets that score.
+    3. The share of a text's terms that the student never saw pushes the score higher. The push is
+       the strongest under which its scores still follow the teacher's.
+    4. The threshold keeps the teacher's budget, on the student's own held-out scores.
+
+    It knows only the words of the texts that it learned from, so it needs plenty of traffic, and
+    rejects a known request in new words more often than its teacher does.
     """
 
     trains = False

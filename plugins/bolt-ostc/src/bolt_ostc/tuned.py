@@ -26,7 +26,25 @@ _SCALE = 20.0
 
 
 class OstcTuned(OstcFast[TunedSettings], TwoEncoders[TunedSettings, OpenSetPrediction]):
-    """One tuned model for each held-out fold. The last is kept, and all place the threshold."""
+    """`ostc-fast` with a second set of vectors, from an encoder that is tuned to the classes.
+
+    1. It holds out a fifth of the rows, at most 500, each with its near-duplicates. They are
+       spread from the least typical of their class to the most.
+    2. It tunes the top `layers` blocks of a copy of the encoder on the rest, without dropout, for
+       two epochs or 40 updates, whichever is more. Past `tokens` tokens, it tunes on a sample. The
+       loss is a large-margin cosine loss, whose class directions start at the class means.
+       `outliers` adds texts of no class, each spliced from the tokens of several.
+    3. It fits `ostc-fast` on every row, with the tuned vectors joined to the frozen ones. Tuning
+       forgets whatever does not tell the known classes apart, and the frozen vectors keep it.
+    4. It gives `nearness` a fixed weight in the score, because a classifier alone cannot tell a
+       text between two known classes from a text that is far from all of them.
+    5. It places the threshold among the held-out rows' scores. With fewer than 100 of them, the
+       steps are repeated on other fifths, for their scores alone.
+
+    It needs a transformer and the extra `train`. A fit takes far longer than that of `ostc-fast`,
+    and a prediction runs two encoders. On short requests it gains most where labels are few, and
+    little or nothing where each class has a hundred rows.
+    """
 
     trains = True
 
