@@ -4,10 +4,13 @@ import pytest
 from bolt_core import NONE, Access, assert_contract, create_method, load_dataset, run
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
+from bolt_encoders.neighbours import neighbour_walk
 from bolt_encoders.vectors import unit
 from bolt_gcd.balancing import balanced_kmeans
 from bolt_gcd.centroid_method import match_centres
 from bolt_gcd.class_count import count_from_features
+from bolt_gcd.sizes import ClassSizes, share_known_of_sample
+from bolt_gcd.starts import consensus_start, known_or_new
 from bolt_gcd.ward import agglomerate
 
 
@@ -52,8 +55,9 @@ def test_ward_by_hand():
     rows = np.array([[0], [1], [10], [14]], dtype=np.float32)
     free = list(agglomerate(rows, np.arange(4)))
     assert [level.cost for level in free] == [0.5, 8, 11.5**2, np.inf]
-    # Kept apart, the first two can only take in the others.
-    assert list(agglomerate(rows, np.arange(4), apart=2))[-1].owner.tolist() == [0, 1, 1, 1]
+    # With the square of each size charged, joining a and b rows costs 2ab more.
+    charged = agglomerate(rows, np.arange(4), np.square)
+    assert [level.cost for level in charged] == [2.5, 10, 11.5**2 + 8, np.inf]
 
 
 @pytest.mark.parametrize("labelled_classes", [0, 4])
@@ -66,7 +70,66 @@ def test_the_class_count_of_clear_clusters(labelled_classes):
 def test_skewed_classes_are_not_forced_to_one_size():
     rows, truth = blobs([400, 100, 20, 10])
     labels = np.where((truth < 3) & (np.arange(len(truth)) % 10 == 0), truth, NONE)
-    assert np.array_equal(balanced_kmeans(rows, labels, truth, balance=1.0), truth)
+    sizes = ClassSizes.of(labels, 4, share_known=468 / 478, is_sample=True)
+    assert np.array_equal(balanced_kmeans(rows, labels, truth, sizes, balance=1.0), truth)
+
+
+def test_expected_sizes_by_hand():
+    labels = np.repeat([0, 1, NONE], [10, 30, 200])
+    sizes = ClassSizes.of(labels, 4, share_known=0.4, is_sample=True)
+    # The new clusters share 120 rows as the known sizes' quartiles do, 15 to 25, by their ranks.
+    clusters = np.repeat([0, 1, 2, 3], [30, 90, 100, 20])
+    np.testing.assert_allclose(sizes.expected(clusters), [20, 60, 75, 45])
+    spread = np.log(3) ** 2 / 2
+    np.testing.assert_allclose(sizes.variances(), [0.075, (0.05 + 1 / 30) / 2, spread, spread])
+
+
+# No more than 98% of the known rows are ever taken to be labelled.
+@pytest.mark.parametrize(("every", "share"), [(1, 520 / 49 / 400), (2, 260 / 660), (5, 416 / 816)])
+def test_the_known_share_of_skewed_classes_is_read_from_neighbours(every, share):
+    truth = np.repeat(np.arange(5), [400, 100, 20, 300, 100])
+    labels = np.where((truth < 3) & (np.arange(len(truth)) % every == 0), truth, NONE)
+    # Any ten rows in a run hold the true share of labels.
+    neighbours = np.arange(520).reshape(-1, 10)
+    assert share_known_of_sample(labels, 5, neighbours) == pytest.approx(share, abs=0.02)
+
+
+@pytest.mark.parametrize("starts", [1, 3])
+def test_a_start_finds_each_new_class_and_leaves_the_known_ones(starts):
+    rows, truth = blobs([50] * 7)
+    labels = np.where((truth < 2) & (np.arange(len(truth)) % 5 == 0), truth, NONE)
+    sizes = ClassSizes.of(labels, 7, share_known=80 / 330, is_sample=True)
+    support = np.eye(7, dtype=np.float32)[truth][:, :2]
+    clusters = known_or_new(labels, support, neighbour_walk(rows, 10), sizes)
+    assert np.array_equal(clusters, np.minimum(truth, 2))
+    found = consensus_start(rows, labels, clusters, sizes, 1.0, starts, np.random.default_rng(0))
+    assert np.array_equal(found[:100], truth[:100])
+    assert len(set(zip(found, truth, strict=True))) == len(set(found)) == 7
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("known_share", [False, True])
+@pytest.mark.parametrize(
+    ("labelled", "unlabelled", "count"),
+    [
+        ([], 2, 2),
+        ([], 60, 3),
+        ([1], 2, 3),
+        ([9], 40, 1),
+        ([1, 1], 1, 3),
+        ([9, 2], 0, 3),
+        ([5, 5], 40, 2),
+    ],
+)
+def test_tiny_and_lopsided_inputs(labelled, unlabelled, count, known_share):
+    labels = np.repeat([*range(len(labelled)), NONE], [*labelled, unlabelled])
+    texts = load_dataset("demo").train.texts[: len(labels)]
+    method = create_method(method_spec("gcd-fast"), "tfidf", {"known-share": known_share})
+    method.learn_features(texts, labels)
+    method.cluster(method.features(texts), labels, count, np.random.default_rng(0))
+    assert np.array_equal(method.clusters_[labels != NONE], labels[labels != NONE])
+    assert np.isfinite(method.centres_).all()
+    assert len(method.centres_) <= count
 
 
 def test_matching_a_three_cycle():

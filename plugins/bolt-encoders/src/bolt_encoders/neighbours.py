@@ -40,17 +40,26 @@ def nearest_others(rows: Floats, k: int) -> tuple[Ints, Floats]:
 
 def neighbour_graph(rows: Floats, neighbours: int) -> csr_array:
     """Symmetric links from each row to its nearest others. A mutual link weighs 2."""
-    linked = nearest_others(rows, neighbours)[0]
-    starts = np.arange(len(rows) + 1) * linked.shape[1]
-    links = csr_array((np.ones(linked.size, np.float32), linked.ravel(), starts), (len(rows),) * 2)
+    return _links(nearest_others(rows, neighbours)[0])
+
+
+def _links(linked: Ints) -> csr_array:
+    starts, shape = np.arange(len(linked) + 1) * linked.shape[1], (len(linked),) * 2
+    links = csr_array((np.ones(linked.size, np.float32), linked.ravel(), starts), shape)
     return links + links.T
 
 
 def neighbour_walk(rows: Floats, neighbours: int) -> csr_array:
     """The step probabilities of a random walk on the rows' symmetric neighbour graph."""
-    if neighbours < 1:
-        return eye_array(len(rows), dtype=np.float32, format="csr")
-    links = neighbour_graph(rows, neighbours)
+    return walk_over(nearest_others(rows, neighbours)[0])
+
+
+def walk_over(linked: Ints, mutual_weight: float = 2) -> csr_array:
+    """A random walk on the links from each row to those in its row of `linked`, and back."""
+    if not linked.size:
+        return eye_array(len(linked), dtype=np.float32, format="csr")
+    links = _links(linked)
+    links.data[links.data == 2] = mutual_weight
     return diags_array(1 / links.sum(axis=1)) @ links
 
 

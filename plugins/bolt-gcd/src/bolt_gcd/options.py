@@ -19,13 +19,17 @@ class KMeansSettings(ReadingSettings):
 
 @dataclass(frozen=True)
 class FastSettings(ReadingSettings):
-    wording: float = setting(0.4, "Weight of character n-grams.", at_least=0, below=1)
-    support: float = setting(0.8, "Weight of a classifier of the known classes.", at_least=0)
-    balance: float = setting(2.0, "Pull towards even clusters, before skew weakens it.", at_least=0)
-    known_share: bool = setting(
-        False, "Estimate how much of the unlabelled text is of known classes."
+    wording: float = setting(0.4, "The weight of character n-grams.", at_least=0, below=1)
+    form: float = setting(0.15, "The weight of the encoder's inner layers.", at_least=0, below=1)
+    support: float = setting(1.0, "The weight of a classifier of the known classes.", at_least=0)
+    balance: float = setting(
+        1.0, "How hard clusters are pulled towards their expected sizes.", at_least=0
     )
-    rounds: int = setting(3, "Times to learn a metric and cluster.", at_least=1)
+    known_share: bool = setting(
+        False, "Do not take the labelled rows for a random sample of the known classes' texts."
+    )
+    rounds: int = setting(3, "How many times to learn a metric and cluster.", at_least=1)
+    starts: int = setting(6, "How many starts to take the consensus of.", at_least=1, at_most=32)
     most_rows: int = setting(24_000, "Beyond this many rows, learn from a sample.", at_least=100)
 
 

@@ -13,6 +13,8 @@ def neighbour_count(rows: int, classes: int) -> int:
     return min(_MOST_NEIGHBOURS, rows // (3 * max(classes, 8)))
 
 
-def smooth(rows: Floats, walk: csr_array) -> Floats:
-    """Each row becomes the mean of where two steps lead, at unit length."""
-    return unit(walk @ (walk @ rows))
+def smooth(rows: Floats, walk: csr_array, steps: int = 2) -> Floats:
+    """Each row becomes the mean of where some steps lead, at unit length."""
+    for _ in range(steps):
+        rows = walk @ rows
+    return unit(rows)

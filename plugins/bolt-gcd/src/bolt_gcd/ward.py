@@ -1,6 +1,6 @@
 """Ward's agglomeration, started from many small k-means clusters."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,8 +34,10 @@ def small_groups(rows: Floats, count: int, rng: np.random.Generator) -> Ints:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def agglomerate(rows: Floats, groups: Ints, apart: int = 0) -> Iterator[Level]:
-    """Merge groups pair by pair. The first `apart` never join each other, and keep their ids."""
+def agglomerate(
+    rows: Floats, groups: Ints, size_cost: Callable[[Floats], Floats] = np.zeros_like
+) -> Iterator[Level]:
+    """Merge groups pair by pair. `size_cost` is what groups cost for their sizes alone."""
     sizes = np.bincount(groups).astype(np.float32)
     means = class_means(rows, groups, len(sizes))
     squares = np.einsum("ij,ij->i", means, means)
@@ -44,13 +46,14 @@ def agglomerate(rows: Floats, groups: Ints, apart: int = 0) -> Iterator[Level]:
     def costs_of(group: int) -> Floats:
         gaps = squares + squares[group] - 2 * means @ means[group]
         costs: Floats = gaps * sizes * sizes[group] / (sizes + sizes[group])
+        alone = size_cost(sizes)
+        costs += size_cost(sizes + sizes[group]) - alone - alone[group]
         costs[owner != np.arange(len(owner))] = np.inf
         costs[group] = np.inf
-        costs[: apart if group < apart else 0] = np.inf
         return costs
 
     table = np.array([costs_of(group) for group in range(len(sizes))])
-    for count in range(len(sizes), max(apart, 1) - 1, -1):
+    for count in range(len(sizes), 0, -1):
         kept, gone = sorted(divmod(int(table.argmin()), len(sizes)))
         yield Level(count, float(table[kept, gone]), owner.copy())
         share = sizes[gone] / (sizes[kept] + sizes[gone])
