@@ -40,8 +40,6 @@ FINE_TUNING = [
     if f"{name.rpartition('.')[2]}(" in (ROOT / "examples/fine_tuning.py").read_text("utf-8")
 ]
 HOOKS = [name for name in SHOWN if ".hookspecs." in name]
-#: Its docstring has no parameters or example yet.
-UNFINISHED = ["bolt_core.cache"]
 
 
 def parameters(function):
@@ -99,11 +97,7 @@ def test_every_option_has_a_sentence_of_help():
 
 @pytest.mark.parametrize(
     "name",
-    [
-        pytest.param(name, marks=[pytest.mark.slow] * (name in TRAINING))
-        for name in SHOWN
-        if name not in UNFINISHED
-    ],
+    [pytest.param(name, marks=[pytest.mark.slow] * (name in TRAINING)) for name in SHOWN],
 )
 def test_parameters_and_results_are_documented(name):
     value = resolve_name(name)
@@ -149,7 +143,7 @@ def examples_folder(tmp_path_factory):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", [n for n in SHOWN if n not in [*FINE_TUNING, *HOOKS, *UNFINISHED, "bolt_workflow"]]
+    "name", [n for n in SHOWN if n not in [*FINE_TUNING, *HOOKS, "bolt_workflow"]]
 )
 def test_the_example_runs(name, examples_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(examples_folder, tmp_path / "copy"))

@@ -117,7 +117,19 @@ def trim() -> None:
 
 
 def cache(clear: bool = False, kind: str | None = None) -> list[CacheUsage]:
-    """What the cache holds, by kind. With `clear`, delete it and return what was there."""
+    """Show or clear the cache, as `bolt cache` does.
+
+    Args:
+        clear: Whether to delete the entries.
+        kind: The only kind of entry to show or clear, such as "embeddings".
+
+    Returns:
+        For each kind that was there, its `kind`, number of `entries`, `bytes` and `path`.
+
+    Example:
+        >>> from bolt_core import cache
+        >>> sizes = {each.kind: each.bytes for each in cache()}
+    """
     by_kind: dict[str, list[Path]] = {}
     for entry in _entries():
         by_kind.setdefault(entry.parent.name, []).append(entry)

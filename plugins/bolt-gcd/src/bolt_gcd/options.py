@@ -35,11 +35,11 @@ class FastSettings(ReadingSettings):
 
 @dataclass(frozen=True)
 class OpenSettings(ReadingSettings):
-    wording: float = setting(0.4, "Weight of character n-grams.", at_least=0, below=1)
+    wording: float = setting(0.4, "The weight of character n-grams.", at_least=0, below=1)
     grain: float = setting(1.0, "Higher values give more and smaller clusters.", above=0, at_most=4)
     seeds: bool = setting(False, "The labelled texts are names or descriptions, and not a sample.")
     landmarks: int = setting(
-        1536, "Rows that the regression is built on.", at_least=16, at_most=16384
+        1536, "How many rows the regression is built on.", at_least=16, at_most=16384
     )
     most_rows: int = setting(24_000, "Beyond this many rows, learn from a sample.", at_least=100)
 
@@ -53,5 +53,5 @@ class TunedSettings(TopTuningSettings, FastSettings):
         "auto", "The transformer to tune. auto is minilm beside mpnet, and otherwise the encoder."
     )
     neighbours: int = setting(
-        10, "Nearest rows from which a partner is drawn.", at_least=1, at_most=15
+        10, "From how many nearest texts a text's partner is drawn.", at_least=1, at_most=15
     )

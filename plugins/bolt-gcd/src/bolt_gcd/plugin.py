@@ -8,14 +8,20 @@ from bolt_gcd.options import FastSettings, KMeansSettings, OpenSettings, TunedSe
 from bolt_gcd.published.specs import ACCESS, PUBLISHED
 
 _METRICS = {
-    "acc": ("accuracy", "Rows in their class's cluster, under the best one-to-one matching."),
-    "k-acc": ("known_accuracy", "acc over the rows of known classes."),
-    "n-acc": ("new_accuracy", "acc over the rows of new classes."),
-    "k-acc-macro": ("known_accuracy_macro", "k-acc with every class weighing the same."),
-    "n-acc-macro": ("new_accuracy_macro", "n-acc with every class weighing the same."),
-    "h-score": ("h_score", "Harmonic mean of k-acc and n-acc."),
-    "ari": ("adjusted_rand_index", "Adjusted Rand index."),
-    "nmi": ("normalised_mutual_information", "Normalised mutual information."),
+    "acc": ("accuracy", "The share of texts in the cluster that is matched to their class."),
+    "k-acc": ("known_accuracy", "The acc among the texts of known classes."),
+    "n-acc": ("new_accuracy", "The acc among the texts of new classes."),
+    "k-acc-macro": ("known_accuracy_macro", "The k-acc, with every class weighing the same."),
+    "n-acc-macro": ("new_accuracy_macro", "The n-acc, with every class weighing the same."),
+    "h-score": ("h_score", "The harmonic mean of k-acc and n-acc."),
+    "ari": (
+        "adjusted_rand_index",
+        "The adjusted Rand index: agreement on which pairs go together.",
+    ),
+    "nmi": (
+        "normalised_mutual_information",
+        "The normalised mutual information of clusters and classes.",
+    ),
 }
 
 
@@ -50,7 +56,7 @@ def register_methods() -> Iterator[MethodSpec]:
     yield MethodSpec(
         name="kmeans",
         task="gcd",
-        summary="Plain k-means on frozen embeddings: the floor.",
+        summary="Plain k-means on the encoder's vectors, as a baseline.",
         target="bolt_gcd.kmeans:PlainKMeans",
         settings=KMeansSettings,
         access=ACCESS,

@@ -32,6 +32,21 @@ _STUDENTS = {"mpnet": "minilm"}
 
 
 class GcdTuned(GcdFast[TunedSettings], TwoEncoders[TunedSettings, ClusterPrediction]):
+    """`gcd-fast` with further vectors, from a transformer that is briefly tuned to your texts.
+
+    1. `gcd-fast` runs, and each text's ten nearest neighbours are found in the space that it
+       learned. A class count that was not given is estimated here.
+    2. The top two blocks of a transformer are tuned with a contrastive loss, which draws a text to
+       its neighbours while 15% of the tokens are left out. Two labelled texts attract only if their
+       labels agree, and labelled texts add a large-margin cosine loss.
+    3. `gcd-fast` runs again, on the frozen and tuned vectors together. The frozen ones stay because
+       tuning forgets whatever its loss does not ask for. A prediction therefore runs two encoders.
+
+    The default encoder for English is `mpnet`. What is tuned is then `minilm`, which is much
+    quicker to train. With any other encoder, a copy of that one is tuned unless `student` names
+    another. Tuning on the first clusters themselves would only give the same clusters back.
+    """
+
     trains = True
 
     #: Its location and revision, unless it is the encoder itself.

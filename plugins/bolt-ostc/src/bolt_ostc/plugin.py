@@ -9,15 +9,43 @@ from bolt_ostc.options import FastSettings, SeededSettings, SemiSettings, TunedS
 from bolt_ostc.published.specs import PUBLISHED
 
 _METRICS: dict[str, tuple[str, set[Output], str]] = {
-    "acc": ("accuracy", {"class", "decision"}, "Accuracy, with unknown as one more class."),
-    "f1": ("macro_f1", {"class", "decision"}, "Macro-F1 over the known classes and unknown."),
-    "k-f1": ("known_f1", {"class", "decision"}, "Macro-F1 over the known classes."),
-    "n-f1": ("unknown_f1", {"decision"}, "F1 of unknown."),
-    "mcc": ("matthews", {"decision"}, "Matthews correlation of unknown against known."),
-    "auroc": ("auroc", {"score"}, "Area under the ROC curve of the score."),
-    "aupr": ("aupr", {"score"}, "Average precision of the score at finding unknowns."),
-    "fpr90": ("fpr90", {"score"}, "Known rows rejected when 90% of unknowns are caught."),
-    "fpr95": ("fpr95", {"score"}, "Known rows rejected when 95% of unknowns are caught."),
+    "acc": (
+        "accuracy",
+        {"class", "decision"},
+        "The share of answers that are right, unknown included.",
+    ),
+    "f1": (
+        "macro_f1",
+        {"class", "decision"},
+        "The mean F1 of the known classes and unknown (macro-F1).",
+    ),
+    "k-f1": ("known_f1", {"class", "decision"}, "The mean F1 of the known classes alone."),
+    "n-f1": (
+        "unknown_f1",
+        {"decision"},
+        "The F1 of unknown, which is high if unknown texts alone are rejected.",
+    ),
+    "mcc": (
+        "matthews",
+        {"decision"},
+        "The Matthews correlation of being unknown with being rejected.",
+    ),
+    "auroc": (
+        "auroc",
+        {"score"},
+        "The chance that an unknown text scores higher than a known one.",
+    ),
+    "aupr": ("aupr", {"score"}, "The average precision with which the score finds unknown texts."),
+    "fpr90": (
+        "fpr90",
+        {"score"},
+        "The share of known texts rejected when 90% of unknown ones are.",
+    ),
+    "fpr95": (
+        "fpr95",
+        {"score"},
+        "The share of known texts rejected when 95% of unknown ones are.",
+    ),
 }
 
 

@@ -195,7 +195,7 @@ class Classifier:
             raise BoltError(f"--min-confidence does not apply. {self._no_confidence}")
         if false_reject is not None:
             if self._calibration is None:
-                raise BoltError(f"{name} draws its own boundary, so --false-reject does not apply.")
+                raise BoltError(f"{name} sets its own threshold, so --false-reject does not apply.")
             if self._calibration.fixed_threshold and self.expectations["false_reject"] is None:
                 raise BoltError("This model promises no rate, so --false-reject does not apply.")
         return thresholds

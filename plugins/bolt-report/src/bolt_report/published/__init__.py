@@ -13,6 +13,8 @@ code takes.
 - H-scores of `geoid` and `alup` are left out where they exceed what their accuracies allow. The
   rest of `geoid`, and `alup` at LAR 0.1, are often below the authors' stored results, and are shown
   with a note.
+- `deepaligned` on `mcid` is shown with a note, because the authors' results file (commit acd00e4)
+  lists some runs on `clinc` under that name.
 - Training times are shown for `banking` at KCR 0.25 and LAR 0.1, which is all that the paper timed.
 - BED's fractions are shown as percentages, its F1 is `n-f1`, and its baselines have the prefix
   `bed-`.
@@ -79,6 +81,8 @@ def caveats(published: Sequence[Entry], settings: Collection[Setting]) -> Iterat
         )
     if "geoid" in methods and "20ng-paper" in datasets:
         yield "On 20ng-paper, the paper's GCD code drops 513 of the 2,000 test rows."
+    if "deepaligned" in methods and "mcid" in datasets:
+        yield "The paper's deepaligned figures on mcid are too high: they average in runs on clinc."
     if methods and "x-topic" in datasets:
         yield "x-topic varies hugely by fold."
     if any(entry.paper == BED for entry in published):

@@ -13,14 +13,21 @@ from bolt_workflow.serving.limits import Limits
 
 def serve(
     model: answering.Model,
-    port: Annotated[int, Option(help="0 takes any free port.")] = server.DEFAULT_PORT,
-    host: Annotated[str, Option(help="Any but loopback needs a token.")] = server.DEFAULT_HOST,
+    port: Annotated[
+        int, Option(help="The port to listen on. 0 takes any free one.")
+    ] = server.DEFAULT_PORT,
+    host: Annotated[
+        str,
+        Option(help="The address to listen on. One that other machines can reach needs a token."),
+    ] = server.DEFAULT_HOST,
     token: Annotated[
         str | None, Option(envvar="BOLT_TOKEN", help="The bearer token that clients must send.")
     ] = None,
-    max_body: Annotated[int, Option(help="Bytes in a request.")] = Limits.body_bytes,
-    max_batch: Annotated[int, Option(help="Texts in a request.")] = Limits.batch,
-    max_queue: Annotated[int, Option(help="Texts not yet answered.")] = Limits.queue,
+    max_body: Annotated[int, Option(help="The most bytes in a request.")] = Limits.body_bytes,
+    max_batch: Annotated[int, Option(help="The most texts in a request.")] = Limits.batch,
+    max_queue: Annotated[
+        int, Option(help="The most texts that may be waiting for an answer.")
+    ] = Limits.queue,
     false_reject: answering.FalseReject = None,
     min_confidence: answering.MinConfidence = None,
     top_k: answering.TopK = 1,
