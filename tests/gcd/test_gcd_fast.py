@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from bolt_gcd.balancing import balanced_kmeans
 from bolt_gcd.centroid_method import match_centres
 from bolt_gcd.class_count import count_from_features
 from bolt_gcd.sizes import ClassSizes, share_known_of_sample
-from bolt_gcd.starts import consensus_start, known_or_new
+from bolt_gcd.starts import consensus_start, known_or_new, ward_start
 from bolt_gcd.ward import agglomerate
 
 
@@ -105,6 +107,17 @@ def test_a_start_finds_each_new_class_and_leaves_the_known_ones(starts):
     found = consensus_start(rows, labels, clusters, sizes, 1.0, starts, np.random.default_rng(0))
     assert np.array_equal(found[:100], truth[:100])
     assert len(set(zip(found, truth, strict=True))) == len(set(found)) == 7
+
+
+@pytest.mark.parametrize(("new", "wards"), [(256, 7), (257, 1)])
+def test_very_many_new_classes_get_one_start(new, wards):
+    rows, truth = blobs([1] * new)
+    labels = np.full(new, NONE)
+    sizes = ClassSizes.of(labels, new, share_known=0, is_sample=False)
+    with mock.patch("bolt_gcd.starts.ward_start", wraps=ward_start) as start:
+        found = consensus_start(rows, labels, 0 * truth, sizes, 1.0, 6, np.random.default_rng(0))
+    assert start.call_count == wards
+    assert np.array_equal(found, truth)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
