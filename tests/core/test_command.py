@@ -52,6 +52,12 @@ def test_a_bare_run_explains_each_figure_and_what_to_try_next(bolt):
     assert "What to try next" not in bolt("run", "-e", "tfidf", "-m", "ostc-fast").stdout
 
 
+def test_a_name_is_listed_without_its_kind(bolt):
+    shown = bolt("list", "ostc-fast").stdout
+    assert shown == bolt("list", "methods", "ostc-fast").stdout
+    assert "default encoder  auto" in shown
+
+
 def test_options_of_one_task_leave_the_other_alone(bolt):
     options = ["--set", "false-reject=0", "--estimate-classes", "--transductive"]
     ostc, gcd = bolt("run", "-e", "tfidf", "--json", *options).records

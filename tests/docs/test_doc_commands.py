@@ -128,7 +128,7 @@ class Reader:
             case ["bolt", *arguments]:
                 if "banking" in arguments:
                     self.fixture("mirror")
-                return self.fixture("bolt")(*arguments).stdout.replace(str(Path.cwd()), CUT)
+                return self.fixture("bolt")(*arguments).stdout
             case _:
                 pytest.fail(f"No way to run: {line}")
         return ""

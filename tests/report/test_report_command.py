@@ -19,7 +19,7 @@ def test_a_folder_and_its_export_give_the_same_report(bolt, tmp_path):
     runs, export = tmp_path / "runs", tmp_path / "runs.jsonl"
     method = ROOT / "examples/nearest_row.py"
     scored = bolt("bench", "-m", method, "-e", "tfidf", "--fold", "0,1", "-o", runs, "--json")
-    bolt("report", runs, "-o", export)
+    assert bolt("report", runs, "-o", export).stderr == f"Wrote {export}.\n"
     mean = sum(record["metrics"]["f1"] for record in scored.records) / 2
     shown = bolt("report", runs).stdout
     assert f"{mean:.1f} ±" in shown
@@ -27,6 +27,12 @@ def test_a_folder_and_its_export_give_the_same_report(bolt, tmp_path):
     rows = bolt("report", export, "--json", "--fold", "1").records
     assert {row["runs"] for row in rows} == {1}
     assert "would be lost" in bolt("report", export, "-o", export, status=2).stderr
+
+
+def test_bench_names_the_command_that_reports_it(bolt, tmp_path):
+    command = ("bench", "-m", "ostc-fast", "-e", "tfidf", "-o", "my runs")
+    assert "Next" not in bolt(*command, "--dry-run", cwd=tmp_path).stdout
+    assert bolt(*command, cwd=tmp_path).stdout.endswith("Next: bolt report 'my runs'\n")
 
 
 def test_a_folder_s_exports_are_not_replaced(bolt, results_file):

@@ -35,6 +35,20 @@ def unlabelled(tmp_path, sheet):
     return accept
 
 
+@pytest.mark.parametrize(
+    ("options", "shown"),
+    [
+        (["-o", "first/"], "first-training.csv"),
+        (["-o", "first", "--training-out", "./rows.csv"], "./rows.csv"),
+        (["-o", "found/../first"], "found/../first-training.csv"),
+    ],
+)
+def test_the_training_file_is_printed_as_it_was_given(unlabelled, bolt, tmp_path, options, shown):
+    printed = bolt("promote", unlabelled(2), *options, cwd=tmp_path).stdout
+    assert f"Its training rows are in {shown}.\n" in printed
+    assert (tmp_path / shown).is_file()
+
+
 def test_clusters_alone_make_a_first_model(unlabelled, sheet, bolt, tmp_path):
     record = bolt("promote", unlabelled(2), "-o", tmp_path / "first", "--json").records[0]
     assert (record["classes"], record["old_classes"]) == (["topic 0", "topic 1"], [])

@@ -222,3 +222,8 @@ def test_two_classes_are_enough_for_a_method_that_trains(demo):
 
 def test_it_predicts_from_inside_the_model_s_folder(bolt, model):
     assert len(bolt("predict", ".", "--text", "my parcel", "--json", cwd=model).records) == 1
+
+
+def test_a_file_in_place_of_the_model_is_told_the_order(bolt, write_csv, tmp_path):
+    file = write_csv(tmp_path / "in.csv", [("my parcel", "delivery")])
+    assert "`bolt predict MODEL FILE`" in bolt("predict", file, "model", status=2).stderr

@@ -29,7 +29,7 @@ def test_fit_names_its_columns_and_weakest_classes(demo, bolt, write_csv, tmp_pa
     file = write_csv(tmp_path / "in.csv", rows, ("first", "rest", "label"))
     named = ["--text-column=first", "--text-column=rest"]
     printed = bolt("fit", file, "-o", tmp_path / "model", *named, "--turns=0").stdout
-    assert "'first', 'rest'" in printed
+    assert "from the columns 'first', 'rest'" in printed
     classifier = Classifier.load(tmp_path / "model")
     weakest = classifier.expectations["weakest_classes"]
     assert [each["recall"] for each in weakest] == sorted(each["recall"] for each in weakest)

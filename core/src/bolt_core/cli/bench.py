@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from pathlib import Path
+from shlex import quote
 from statistics import fmean
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from typer import Argument, Exit, Option
 from bolt_core.benchmark import sweep
 from bolt_core.benchmark.store import Record, Store, check_export, export_results
 from bolt_core.cli import options
-from bolt_core.console import print_json_line, print_wide_table
+from bolt_core.console import print_json_line, print_wide_table, printable
 from bolt_core.errors import BoltError
 from bolt_core.outputs import RESULT_FOLDERS
 from bolt_core.registry import installed
@@ -33,6 +34,7 @@ def bench(
         Option(
             "--dataset",
             "-d",
+            metavar="NAMES",
             help="Datasets' names, or your own labelled files. The default is demo.",
         ),
     ] = None,
@@ -41,6 +43,7 @@ def bench(
         Option(
             "--method",
             "-m",
+            metavar="NAMES",
             help="Methods' names, or file.py:Class. By default, each task's default method runs.",
         ),
     ] = None,
@@ -49,8 +52,8 @@ def bench(
         str | None,
         Option(
             help="The known-class ratios (KCR): what share of the classes a method is taught, "
-            "such as 0.25,0.5. The default is 0.5, or 1 for OSTC on a dataset with out-of-scope "
-            "rows."
+            "such as 0.25,0.5. The default is 0.5, or 1 for OSTC on a dataset that has unknown "
+            "rows of its own."
         ),
     ] = None,
     lar: Annotated[
@@ -174,6 +177,8 @@ def bench(
     )
     if count["failed"]:
         raise Exit(_SOME_FAILED)
+    if not json and not dry_run:
+        print(printable(f"Next: bolt report {quote(str(out))}"))
 
 
 def _print_summary(records: list[Record]) -> None:

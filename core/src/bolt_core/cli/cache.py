@@ -23,9 +23,9 @@ def cache(
     """Show or clear the cached downloads and embeddings.
 
     BOLT caches datasets, prepared encoders, embeddings, trained stages and the answers of language
-    models. Each is stored under its content and the code that made it, so deleting the cache never
-    changes a score. Several processes may share it. Models from Hugging Face stay in that library's
-    own cache.
+    models. An entry is reused only if its inputs and the code that made it are unchanged, so
+    deleting the cache never changes a score. Several processes may share it. Models from Hugging
+    Face stay in that library's own cache.
 
     The variable BOLT_CACHE moves the cache to another folder. If that is read-only, whatever it
     lacks is built in a temporary folder.

@@ -9,6 +9,9 @@ from bolt_core.catalogue import KINDS, list_installed
 from bolt_core.cli import options
 from bolt_core.console import print_json_line, print_table
 
+#: Headings for the fields of a record whose keys do not explain themselves.
+_HEADINGS = {"encoder": "default encoder", "gives": "outputs"}
+
 
 def list_(
     kind: Annotated[
@@ -19,7 +22,12 @@ def list_(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Show the installed methods, datasets, encoders and metrics."""
+    """Show the installed methods, datasets, encoders and metrics.
+
+    To see one of them with its settings, give its name, as in `bolt list ostc-fast`.
+    """
+    if not name and kind not in KINDS and any(each["name"] == kind for each in list_installed()):
+        kind, name = None, kind
     records = list_installed(kind, name)
     if json:
         for record in records:
@@ -46,7 +54,7 @@ def _print_in_full(record: dict[str, Any]) -> None:
         for key, value in record.items()
         if key not in ("kind", "name", "settings") and value not in ("", [])
     ]
-    print_table(["", ""], rows, record["name"])
+    print_table(["", ""], [(_HEADINGS.get(key, key), text) for key, text in rows], record["name"])
     if record.get("settings"):
         print()
         print_table(["setting", "default", "meaning"], [[*s.values()] for s in record["settings"]])

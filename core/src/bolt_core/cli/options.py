@@ -34,8 +34,8 @@ Assignments = Annotated[
     Option(
         "--set",
         metavar="KEY=VALUE",
-        help="Change a setting of the method, or with encoder.KEY, of its encoder. `bolt list "
-        "methods NAME` shows the settings. You can repeat this option.",
+        help="Change one of the method's settings, which `bolt list methods NAME` shows. For a "
+        "setting of the encoder, write encoder.KEY=VALUE. You can repeat this option.",
     ),
 ]
 Predictions = Annotated[
@@ -48,15 +48,17 @@ Predictions = Annotated[
 TextColumn = Annotated[
     list[str] | None,
     Option(
+        metavar="NAME",
         help="The column that holds the text. Repeat this option to join several. By default, it "
-        "is found by a name such as text or message."
+        "is found by a name such as text or message.",
     ),
 ]
 LabelColumn = Annotated[
     str | None,
     Option(
+        metavar="NAME",
         help="The column that holds the label. By default, it is found by a name such as label "
-        "or category."
+        "or category.",
     ),
 ]
 UnknownLabel = Annotated[

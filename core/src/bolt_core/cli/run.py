@@ -47,7 +47,8 @@ def run(
         float | None,
         Option(
             help="The known-class ratio (KCR): the share of the classes that the method is "
-            "taught. The default is 0.5, or 1 for OSTC on a dataset with out-of-scope rows."
+            "taught. The default is 0.5, or 1 for OSTC on a dataset that has unknown rows of its "
+            "own."
         ),
     ] = None,
     lar: Annotated[
@@ -151,7 +152,7 @@ def _print_result(result: Result) -> None:
     if result.access:
         print(f"Besides labelled rows, the method had access to: {', '.join(result.access)}.")
     if facts := [f"{k} = {v}" for k, v in result.details.items() if not isinstance(v, list | dict)]:
-        print(printable(f"The method reports: {'; '.join(facts)}."))
+        print(printable(f"The method's own notes on this run: {'; '.join(facts)}."))
 
 
 def _meaning(metric: MetricSpec) -> str:

@@ -1,5 +1,6 @@
 """`bolt report`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,8 @@ from bolt_core.console import print_json_line, print_wide_table, printable
 from bolt_core.errors import BoltError
 from bolt_report import reporting
 from bolt_report.reporting import FORMATS, TABLES
+
+logger = logging.getLogger("bolt")
 
 
 def report(
@@ -97,7 +100,10 @@ def report(
     predictions: options.Predictions = None,
     json: options.Json = False,
 ) -> None:
-    """Show results as leaderboards, beside the published figures. Separate values with commas."""
+    """Show results as leaderboards, beside the published figures.
+
+    To give an option several values, put commas between them, as in --metric f1,auroc.
+    """
     if json and (out or format):
         raise BoltError("--json prints the rows of the CSV. Leave out --out and --format.")
     filters = {"task": task, "dataset": dataset, "method": method, "encoder": encoder}
@@ -114,11 +120,13 @@ def report(
     )
     if predictions:
         made.save_predictions(predictions)
+        logger.info("Wrote %s.", printable(predictions))
     if json:
         for row in made.rows():
             print_json_line(row)
     elif out:
         made.save(out, format)
+        logger.info("Wrote %s.", printable(out))
     elif format not in (None, "terminal"):
         print(made.render(str(format)), end="")
     elif not predictions:

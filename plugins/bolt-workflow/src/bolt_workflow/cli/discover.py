@@ -16,6 +16,9 @@ from bolt_workflow.discovery.stored import ASSIGNMENTS, CLUSTERS, PAGE, TIMELINE
 _CLUSTERS_SHOWN = 15
 _TEXT_SHOWN = 60
 _NO_CLUSTERS = "No clusters were found. Try --classes, or a lower --min-size."
+_WHY_NOTHING = """\
+A new class shows only when many texts are alike and few of your labelled examples resemble them.
+If you expected one, give more texts or more examples, or say how many --classes there are."""
 
 
 def discover(
@@ -68,7 +71,12 @@ def discover(
     text_column: options.TextColumn = None,
     labeled_text_column: Annotated[
         list[str] | None,
-        Option(help="The text column of the --labeled file, if it differs from --text-column."),
+        Option(
+            "--labeled-text-column",
+            "--labelled-text-column",
+            metavar="NAME",
+            help="The text column of the --labeled file, if it differs from --text-column.",
+        ),
     ] = None,
     label_column: options.LabelColumn = None,
     unknown_label: options.UnknownLabel = None,
@@ -129,6 +137,8 @@ def _print_summary(found: Discovery, out: str) -> None:
         f"Of {len(found.cluster):,} rows, {rows['new']:,} are in new clusters, "
         f"{rows['known']:,} in known classes and {rows['unassigned']:,} unassigned."
     )
+    if found.classes and not new:
+        print(_WHY_NOTHING)
     shown = [cluster for cluster in new if not cluster.is_ignored]
     if len(shown) < len(new):
         print(f"Clusters that you ignored in an earlier review: {len(new) - len(shown)}.")

@@ -71,6 +71,7 @@ def fit(
         Option(
             "--unlabeled-text-column",
             "--unlabelled-text-column",
+            metavar="NAME",
             help="The text column of the --unlabeled file, if it differs. Repeat this option to "
             "join several.",
         ),
@@ -138,14 +139,15 @@ def _print_inputs(classifier: Classifier, out: str) -> None:
             f"{len(model.classes):,} classes from {rows['labelled']:,} labelled rows."
         )
     )
-    print(printable(f"The text was read from {listed(classifier.text_columns)}."))
+    noun = "columns" if len(classifier.text_columns) > 1 else "column"
+    print(printable(f"The texts are from the {noun} {listed(classifier.text_columns)}."))
     others = {
         "marked unknown": "unknown",
         "without a label": "unlabelled",
         "without a text": "empty",
     }
     if counted := [f"{rows[key]:,} {words}" for words, key in others.items() if rows[key]]:
-        print(f"Other rows: {', '.join(counted)}.")
+        print(f"It also read these rows: {', '.join(counted)}.")
     if model.method.details.get("traffic", {}).get("trust") == 0:
         print(
             "The unlabelled texts were not used. They are too few, show no unknown texts, "
@@ -233,6 +235,8 @@ def _print_expectations(expected: dict[str, Any]) -> None:
     if rows:
         print()
         print_table([""] * 3, rows, "What to expect")
+    if expected["accuracy"] is not None:
+        print("A held-out row is one that the model answered without having learned it.")
     if is_bound:
         print(_HARD_ROWS)
     if trade_off := expected["trade_off"]:
@@ -242,7 +246,7 @@ def _print_expectations(expected: dict[str, Any]) -> None:
             "unknown texts caught",
             *(f"{point['unknown_recall']:.0%}" for point in trade_off),
         ]
-        print_table(budgets, [recalls], "With another --false-reject")
+        print_table(budgets, [recalls], "Rejecting more known texts catches more unknown ones")
     if weakest := expected["weakest_classes"]:
         print()
         cells = [(each["label"], each["rows"], f"{each['recall']:.0%}") for each in weakest]

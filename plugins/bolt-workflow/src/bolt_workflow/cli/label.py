@@ -56,6 +56,7 @@ def label(
         Option(
             "--labeled-text-column",
             "--labelled-text-column",
+            metavar="NAME",
             help="The text column of the --labeled file, if it differs. Repeat this option to "
             "join several.",
         ),

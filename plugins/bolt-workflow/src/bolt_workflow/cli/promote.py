@@ -1,6 +1,7 @@
 """`bolt promote`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from statistics import mean
 from typing import Annotated
 
@@ -84,8 +85,9 @@ def promote(
         )
         return
     print(printable(f"Saved {out}, with {len(done.classifier.classes):,} classes."))
-    print(printable(f"Its training rows are in {done.training_file}.\n"))
-    print_table(["class", "rows"], done.added.items(), "Labelled by clustering")
+    training_file = training_out or _spelled_like(out, done.training_file)
+    print(printable(f"Its training rows are in {training_file}.\n"))
+    print_table(["class", "rows"], done.added.items(), "Rows added from the clusters")
     where = "the test file" if test else "held-out rows"
     for kind, changes in (("new", done.new_classes), ("old", done.old_classes)):
         rows = [(c.label, c.rows, c.before, c.after) for c in changes]
@@ -102,3 +104,9 @@ def promote(
                 print(_WHAT_THE_SCORE_TELLS)
     if done.classifier.model.spec.name == SEEDED_METHOD:
         print_seeded(done.classifier)
+
+
+def _spelled_like(out: str, file: Path) -> Path:
+    """The file's path as a neighbour of `out`, unless `out` is a link to some other place."""
+    neighbour = Path(out).parent / file.name
+    return neighbour if neighbour.expanduser().resolve() == file.resolve() else file

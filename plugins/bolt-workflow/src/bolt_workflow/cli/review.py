@@ -15,5 +15,9 @@ def review(
     browser: Browser = True,
     json: options.Json = False,
 ) -> None:
-    """Accept, rename, merge or ignore the new clusters, on a local page."""
+    """Accept, rename, merge or ignore the new clusters, on a local page.
+
+    The page saves each decision as you make it. When you have finished, press Ctrl-C, and run `bolt
+    promote` to fit a model with the accepted clusters.
+    """
     server.review(folder, port=port, on_ready=announcer("Review", browser=browser, json=json))
