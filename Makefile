@@ -52,10 +52,10 @@ check-dist: dist
 
 .venv/.for-run: .venv/.created $(FOR_RUN:=/pyproject.toml)
 	@echo "Installing BOLT in .venv."
-	$(INSTALL) $(FOR_RUN:%=--editable ./%)
-	touch $@
+	@$(INSTALL) $(FOR_RUN:%=--editable ./%)
+	@touch $@
 
 .venv/.everything: .venv/.created pyproject.toml $(PACKAGES:=/pyproject.toml)
-	@echo "Installing every package and the test tools in .venv."
+	@echo "Installing every package, PyTorch and the test tools in .venv. This takes some minutes."
 	$(INSTALL) --group dev $(PACKAGES:%=--editable ./%)
 	touch $@ .venv/.for-run

@@ -83,7 +83,7 @@ def methods(targets: str) -> str:
     for spec in specs:
         access = _code(sorted(spec.access)) or "none"
         facts = [f"**Default encoder:** `{spec.encoder}`.", f"**Access:** {access}."]
-        facts += [f"**Gives:** {_code(sorted(spec.gives))}."] * (spec.task == "ostc")
+        facts += [f"**Outputs:** {_code(sorted(spec.gives))}."] * (spec.task == "ostc")
         facts += [f"**Paper:** {spec.citation}."] * bool(spec.citation)
         blocks += [f"### {spec.name}", _prose(spec.summary), _docstring(str(spec.target))]
         blocks.append("\n".join(f"- {fact}" for fact in facts))

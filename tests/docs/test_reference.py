@@ -122,6 +122,19 @@ def test_parameters_and_results_are_documented(name):
                 assert_documented(inspect.getdoc(method), parameters(method), in_words=True)
 
 
+@pytest.mark.slow
+def test_the_entries_written_in_the_page_match_the_code():
+    entries = re.findall(r"\{py:(\w+)\} ([\w.]+)(?:\((.*)\))?", page("python"))
+    assert len(entries) >= 5
+    for kind, name, signature in entries:
+        if kind == "class":
+            owner = resolve_name(name)
+        elif kind == "method":
+            assert ", ".join(parameters(getattr(owner, name))) == signature
+        else:
+            assert isinstance(getattr(owner, name), property)
+
+
 def run_example(name):
     example = doctest.DocTestParser().get_doctest(resolve_name(name).__doc__, {}, name, None, 0)
     report = []
