@@ -54,6 +54,13 @@ def on_files(rows: int) -> Iterator[Job]:
         "predict m inbox.csv -o 1.csv",
         lambda: bolt_workflow.predict("m", "inbox.csv", out="2.csv"),
     )
+    yield "evaluate m inbox.csv", lambda: bolt_workflow.evaluate("m", "inbox.csv")
+    yield "distill m inbox.csv -o s", lambda: bolt_workflow.distill("m", "inbox.csv", out="s2")
+    yield "export m -o e", lambda: bolt_workflow.export("m", "e2")
+    yield (
+        "label inbox.csv --table 20 -e tfidf -o labels.csv",
+        lambda: bolt_workflow.label("inbox.csv", table=20, out="labels-2.csv", **TFIDF),
+    )
     yield (
         "discover inbox.csv --labeled in.csv -e tfidf -o found",
         lambda: accept_all(
