@@ -31,7 +31,7 @@ class Connection(HttpToolsProtocol):
         self._last_active = monotonic()
         self._timer = self.loop.call_later(_SECONDS_OF_SILENCE, self._close_if_silent)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._last_active = monotonic()
         super().data_received(data)
 
