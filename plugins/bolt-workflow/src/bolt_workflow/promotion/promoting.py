@@ -149,7 +149,7 @@ def promote(
             "Accept another cluster."
         )
     after = replace(after, text_columns=tuple(columns), are_hard=has_hard_rows(rows.columns))
-    after = with_unlabelled(after, (placed.text for placed in discovery.placed()))
+    after = with_unlabelled(after, rows.traffic)
     # The clusters' rows would set a threshold that no class with only a name could meet.
     stays_seeded = is_seeded and np.bincount(after.rows.labels).min() < FEW_EXAMPLES
 

@@ -26,12 +26,16 @@ logger = logging.getLogger("bolt")
 
 @dataclass(frozen=True, eq=False)
 class TrainingFile:
-    """The user's rows as typed, then the added ones. `given` has the former's earlier labels."""
+    """The user's rows as typed, then the added ones. `given` has the former's earlier labels.
+
+    `traffic` has every text of the discovery, accepted or not.
+    """
 
     columns: dict[str, list[Any]]
     texts: list[str]
     labels: list[str | None]
     given: list[str | None]
+    traffic: list[str]
     has_unknown: bool = False
 
     @classmethod
@@ -41,7 +45,8 @@ class TrainingFile:
         A text of none of the old classes may be of a new one, and would teach its rejection.
         """
         old = with_names(table.read(quiet=True), table.text_columns[-1], unknown_label)
-        reviewed, pairs = _reviewed(discovery), list(zip(old.texts, old.labels, strict=True))
+        reviewed, traffic = _reviewed(discovery)
+        pairs = list(zip(old.texts, old.labels, strict=True))
         labelled = {text for text, label in pairs if label}
         added = {text: label for text, label in reviewed.items() if text not in labelled}
         marker = check_unknown_label(unknown_label, old.labels)
@@ -63,17 +68,16 @@ class TrainingFile:
         for row, label in claimed.items():
             labels[row] = columns[str(table.label_column)][row] = label
             columns[SOURCE_COLUMN][row] = CLUSTERING
-        return cls(
-            columns, [*old.texts, *added], labels, old.labels, marker in set(filter(None, labels))
-        )
+        has_unknown = marker in set(filter(None, labels))
+        return cls(columns, [*old.texts, *added], labels, old.labels, traffic, has_unknown)
 
     @classmethod
     def first(cls, discovery: StoredDiscovery) -> Self:
         """The accepted clusters alone."""
-        added = _reviewed(discovery)
+        added, traffic = _reviewed(discovery)
         texts, labels = list(added), list(added.values())
         columns = {"text": texts, "label": labels, SOURCE_COLUMN: [CLUSTERING] * len(added)}
-        return cls(columns, texts, [*labels], [])
+        return cls(columns, texts, [*labels], [], traffic)
 
     @property
     def added(self) -> dict[str, int]:
@@ -85,7 +89,8 @@ class TrainingFile:
         return [source == CLUSTERING for source in self.columns[SOURCE_COLUMN]]
 
 
-def _reviewed(discovery: StoredDiscovery) -> dict[str, str]:
+def _reviewed(discovery: StoredDiscovery) -> tuple[dict[str, str], list[str]]:
+    """The label of each accepted text, and all the texts."""
     decisions = Decisions(discovery)
     labels = {id_: label for id_ in decisions.shown if (label := decisions.label(id_))}
     if not labels:
@@ -96,7 +101,8 @@ def _reviewed(discovery: StoredDiscovery) -> dict[str, str]:
     clusters = [(placed.text, decisions.cluster_of(placed)) for placed in discovery.placed()]
     _warn_of_unused(decisions, dict(clusters))
     _warn_of_other_case(set(labels.values()), discovery.classes)
-    return {text: labels[id_] for text, id_ in clusters if id_ in labels}
+    accepted = {text: labels[id_] for text, id_ in clusters if id_ in labels}
+    return accepted, [text for text, _ in clusters]
 
 
 def _warn_of_unused(decisions: Decisions, clusters: dict[str, int | None]) -> None:
