@@ -7,10 +7,8 @@ from scipy.sparse import csr_array
 from bolt_core import create_encoder
 from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.embedding_cache import EmbeddingCache
-from bolt_encoders.features import Features
 from bolt_encoders.neighbours import nearest_others, top_k
 from bolt_encoders.ngrams import BITS, NgramWeights, ngram_counts
-from bolt_encoders.text_ridge import tfidf
 from bolt_encoders.vectors import rank_within
 from bolt_encoders.whitening import within_class_whitening
 
@@ -26,7 +24,7 @@ def test_unseen_ngrams_have_no_column_but_count_in_a_row_s_length():
     weights = NgramWeights(np.array([5, 9]), np.float32([3, 2]), unseen_idf=4)
     # The rows hold nothing, n-grams 5 and 7, n-gram 7, n-gram 9, and nothing.
     counts = csr_array((np.ones(4, np.uint16), [5, 7, 7, 9], [0, 0, 2, 3, 4, 4]), (5, 2**BITS))
-    rows = tfidf(Features(("",) * 5, np.zeros((5, 0)), counts, np.zeros((5, 0))), weights)
+    rows = weights.of_seen(counts)
     np.testing.assert_allclose(rows.toarray(), [[0, 0], [3 / 5, 0], [0, 0], [0, 1], [0, 0]])
 
 

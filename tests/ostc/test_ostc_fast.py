@@ -14,7 +14,7 @@ from bolt_core import (
 )
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
-from bolt_encoders.kernel_ridge import KernelRidgeSolver
+from bolt_encoders.kernel_ridge import KernelRidgeSolver, NystromBasis
 from bolt_encoders.vectors import unit
 from bolt_ostc.class_scales import class_scales
 
@@ -65,6 +65,27 @@ def test_closed_form_outputs_equal_those_of_a_refit(approximate, sparse):
     for left_out, output in zip(sets, solve(np.arange(40), sets)[1].values, strict=True):
         refit, _ = solve(np.setdiff1d(np.arange(40), left_out), [np.array([0])])
         np.testing.assert_allclose(output, refit(given[left_out[:1]])[0], atol=1e-3)
+
+
+def test_a_basis_asks_for_each_row_once_and_keeps_the_kernel_that_its_landmarks_span():
+    rows, landmarks, asked = np.float32([[0.6, 0.8], [0, 1], [-0.8, 0.6], [1, 0]]), [3, 1], []
+
+    def kernel_of(some):
+        asked.extend(some)
+        return rows[some] @ rows[landmarks].T
+
+    basis = NystromBasis.of(kernel_of, len(rows), np.array(landmarks))
+    assert sorted(asked) == [0, 1, 2, 3]
+    assert basis.closest == pytest.approx([0.8, 1, 0.6, 1])
+    np.testing.assert_allclose(basis.coordinates @ basis.coordinates.T, rows @ rows.T, atol=2e-3)
+
+
+def test_a_held_out_row_fades_by_its_closest_row_outside_its_set():
+    rows = np.float32([[1, 0], [1, 0], [0.6, 0.8], [0, 1]])
+    sets = [np.array([0, 1]), np.array([3])]
+    model, held_out = KernelRidgeSolver(rows, np.array([0, 0, 0, 1]), sets, 0, 1, fading=1).solve()
+    assert model.support_radius == pytest.approx(0.8)
+    assert held_out.fade == pytest.approx([(0.6 / 0.8) ** 6, 1])
 
 
 def fitted(rows, n_known, **settings):

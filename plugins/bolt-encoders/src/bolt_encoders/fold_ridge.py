@@ -29,19 +29,24 @@ class FoldRidge:
         return cls(rows, whiten, leverage[:, None], np.zeros(0, dtype=np.int64))
 
     def without(self, fold: Ints) -> Self:
-        own = self.rows[fold] @ self.whiten.T
-        solved = np.linalg.solve(np.eye(len(fold), dtype=np.float32) - own @ own.T, own)
-        return replace(self, fold=fold, downdate=(own.T, solved))
+        own = apply_factor(self.whiten, self.rows[fold])
+        inverse = np.linalg.inv(np.eye(len(fold), dtype=np.float32) - own @ own.T)
+        return replace(self, fold=fold, downdate=(own, inverse))
 
     def coefficients(self, targets: Floats) -> Floats:
         targets = targets.astype(np.float32)
         targets[self.fold] = 0
         whitened = self.whiten @ (self.rows.T @ targets)
         if self.downdate:
-            whitened += self.downdate[0] @ (self.downdate[1] @ whitened)
+            own, inverse = self.downdate
+            whitened += own.T @ (inverse @ (own @ whitened))
         return self.whiten.T @ whitened
 
     def leave_one_out(self, targets: Floats) -> Floats:
         """Each row's outputs, had it been left out too. The fold is taken to change no leverage."""
-        outputs: Floats = self.rows @ self.coefficients(targets) - self.leverage * targets
+        return self.held_out(self.coefficients(targets), targets)
+
+    def held_out(self, coefficients: Floats, targets: Floats) -> Floats:
+        """`leave_one_out`, for targets whose `coefficients` are at hand."""
+        outputs: Floats = self.rows @ coefficients - self.leverage * targets
         return outputs / (1 - self.leverage)

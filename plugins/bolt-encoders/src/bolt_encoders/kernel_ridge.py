@@ -5,7 +5,7 @@ the highest output says both which class a text is of and whether it is of any.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeAlias
 
@@ -76,16 +76,15 @@ class NystromBasis:
     _from_kernel: Floats
 
     @classmethod
-    def of(cls, kernel_of: Callable[[Ints | slice], Floats], rows: int, landmarks: Ints) -> Self:
+    def of(cls, kernel_of: Callable[[Ints], Floats], rows: int, landmarks: Ints) -> Self:
         """`kernel_of` gives some of the rows' kernel values with those that are `landmarks`."""
-        from_kernel = inverse_factor(kernel_of(landmarks), _JITTER)
-        coordinates = np.empty((rows, len(landmarks)), dtype=np.float32)
-        closest = np.empty(rows, dtype=np.float32)
-        for block in row_blocks(*coordinates.shape):
-            kernel = kernel_of(block)
-            closest[block] = kernel.max(axis=1)
-            coordinates[block] = apply_factor(from_kernel, kernel)
-        return cls(coordinates, closest, from_kernel)
+        kernel = np.empty((rows, len(landmarks)), dtype=np.float32)
+        kernel[landmarks] = among = kernel_of(landmarks)
+        others = np.delete(np.arange(rows), landmarks)
+        for block in row_blocks(len(others), len(landmarks)):
+            kernel[others[block]] = kernel_of(others[block])
+        closest, from_kernel = kernel.max(axis=1), inverse_factor(among, _JITTER)
+        return cls(apply_factor(from_kernel, kernel), closest, from_kernel)
 
     def landmark_weights(self, coefficients: Floats) -> Floats:
         """The weights of a `KernelRidge` that gives `coordinates @ coefficients`."""
@@ -113,15 +112,17 @@ class KernelRidgeSolver:
     def solve(self) -> tuple[KernelRidge, Outputs]:
         """Solve with a landmark at every row, in time cubic in the rows."""
         kernel = kernel_with(self.rows, self.sharpness)(self.rows)
-        closest = [np.delete(kernel[rows[0]], rows).max(initial=0) for rows in self.left_out]
+        closest = np.empty(len(self.left_out), dtype=np.float32)
+        for places, sets in self._sets_by_size():
+            to_others = kernel[sets[:, 0]]
+            np.put_along_axis(to_others, sets, 0, axis=1)
+            closest[places] = to_others.max(axis=1)
         inverse = inverse_factor(kernel, self.ridge / self._row_weights())
         weights = inverse.T @ (inverse @ self._targets(self.labels))
-        columns = inverse.T
-        errors = [
-            np.linalg.solve(columns[rows] @ columns[rows].T, weights[rows])[0]
-            for rows in self.left_out
-        ]
-        return self._finish(self.rows, weights, errors, np.array(closest))
+        errors = np.empty((len(closest), weights.shape[1]), dtype=np.float32)
+        for places, sets in self._sets_by_size():
+            errors[places] = np.linalg.solve(_products(inverse.T[sets]), weights[sets])[:, 0]
+        return self._finish(self.rows, weights, errors, closest)
 
     def solve_with(self, landmarks: Ints) -> tuple[KernelRidge, Outputs]:
         """Nyström's approximation, through the rows that are `landmarks`, in linear time."""
@@ -135,25 +136,28 @@ class KernelRidgeSolver:
         class_sums = (membership(self.labels, self.labels.max() + 1) * roots.T) @ scaled
         coefficients = whiten.T @ (whiten @ class_sums.T)
 
-        members = np.concatenate(self.left_out)
-        targets = roots[members] * self._targets(self.labels[members])
-        cuts = np.cumsum([len(rows) for rows in self.left_out])[:-1]
+        errors = np.empty((len(self.left_out), coefficients.shape[1]), dtype=np.float32)
         # Leaving out a set turns its residuals r into (I - H)^-1 r, with H its hat matrix.
-        errors = [
-            np.linalg.solve(np.eye(len(own)) - own @ own.T, residual)[0] / root
-            for own, residual, root in zip(
-                np.split(apply_factor(whiten, scaled[members]), cuts),
-                np.split(targets - scaled[members] @ coefficients, cuts),
-                roots[self._firsts],
-                strict=True,
-            )
-        ]
+        for places, sets in self._sets_by_size():
+            own = scaled[sets.ravel()]
+            outputs = (own @ coefficients).reshape(*sets.shape, -1)
+            residuals = roots[sets] * self._targets(self.labels[sets]) - outputs
+            hat = _products(apply_factor(whiten, own).reshape(*sets.shape, -1))
+            solved = np.linalg.solve(np.eye(sets.shape[1]) - hat, residuals)
+            errors[places] = (solved / roots[sets])[:, 0]
         weights = basis.landmark_weights(coefficients)
         return self._finish(anchors, weights, errors, basis.closest[self._firsts])
 
     @property
     def _firsts(self) -> list[int]:
         return [rows[0] for rows in self.left_out]
+
+    def _sets_by_size(self) -> Iterator[tuple[Ints, Ints]]:
+        """For each size of set, the places in `left_out` of those sets, and a row for each."""
+        sizes = np.array([len(rows) for rows in self.left_out])
+        for size in np.unique(sizes):
+            places = np.flatnonzero(sizes == size)
+            yield places, np.array([self.left_out[place] for place in places])
 
     def _row_weights(self) -> Floats:
         if self.is_balanced:
@@ -164,10 +168,10 @@ class KernelRidgeSolver:
         return np.eye(self.labels.max() + 1, dtype=np.float32)[labels]
 
     def _finish(
-        self, landmarks: Rows, weights: Floats, errors: list[Floats], closest: Floats
+        self, landmarks: Rows, weights: Floats, errors: Floats, closest: Floats
     ) -> tuple[KernelRidge, Outputs]:
         radius = float(np.quantile(closest, self.fading)) if self.fading else 0
-        values = self._targets(self.labels[self._firsts]) - np.array(errors, dtype=np.float32)
+        values = self._targets(self.labels[self._firsts]) - errors
         held_out = Outputs(values, _fade(closest, radius))
         return KernelRidge(landmarks, self.sharpness, weights, radius), held_out
 
@@ -200,6 +204,12 @@ def apply_factor(lower: Floats, rows: Floats) -> Floats:
     return product
 
 
+def _products(sets: Floats) -> Floats:
+    """The dot products among the rows of each matrix in a stack."""
+    products: Floats = sets @ sets.swapaxes(1, 2)
+    return products
+
+
 def _fade(closest: Floats, support_radius: float) -> Floats:
     if support_radius <= 0:
         return np.ones_like(closest)
@@ -227,8 +237,17 @@ def kernel_with(anchors: Rows, sharpness: float) -> Callable[[Rows], Floats]:
 
 
 def _sparse_product(anchors: csr_array) -> Callable[[csr_array], Floats]:
+    from sklearn.utils.extmath import safe_sparse_dot
+
     filled = np.bincount(anchors.indices, minlength=anchors.shape[1]) / anchors.shape[0]
     common = np.flatnonzero(filled > _DENSE_SHARE)
     rare = np.flatnonzero((filled > 0) & (filled <= _DENSE_SHARE))
-    dense, sparse = anchors[:, common].toarray().T, anchors[:, rare].T.tocsr()
-    return lambda rows: (rows[:, rare] @ sparse).toarray() + rows[:, common].toarray() @ dense
+    dense, sparse = anchors[:, common].toarray(), anchors[:, rare].T.tocsr()
+
+    def product(rows: csr_array) -> Floats:
+        # NumPy multiplies a matrix by its own transpose at half the cost.
+        values: Floats = (dense if rows is anchors else rows[:, common].toarray()) @ dense.T
+        values += safe_sparse_dot(rows[:, rare], sparse, dense_output=True)
+        return values
+
+    return product

@@ -82,6 +82,13 @@ class NgramWeights:
         values, _ = self.entries(counts)
         return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
 
+    def of_seen(self, counts: csr_array) -> csr_array:
+        """A column for each seen n-gram. The unseen ones still count in a row's unit length."""
+        values, places = self.entries(counts)
+        kept, starts = np.flatnonzero(places < len(self.seen)), counts.indptr
+        entries = values[kept], places[kept], kept.searchsorted(starts).astype(starts.dtype)
+        return csr_array(entries, shape=(counts.shape[0], len(self.seen)))
+
     def entries(self, counts: csr_array) -> tuple[Floats, Ints]:
         """For each stored count, its value in a unit TF-IDF row, and its n-gram's place in `seen`.
 

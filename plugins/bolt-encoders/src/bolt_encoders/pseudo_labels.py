@@ -81,8 +81,9 @@ class PseudoLabeller:
             return chances
 
         one_hot = np.eye(self.labels.max() + 1, dtype=np.float32)[self.labels]
-        of_labelled = classifier.leave_one_out(one_hot * self.roots) / self.roots
-        of_unlabelled = smoother.rows[labelled:] @ classifier.coefficients(one_hot * self.roots)
+        coefficients = classifier.coefficients(targets := one_hot * self.roots)
+        of_labelled = classifier.held_out(coefficients, targets) / self.roots
+        of_unlabelled = smoother.rows[labelled:] @ coefficients
         outputs = np.vstack([of_labelled, of_unlabelled])
         doubt = standard(-np.linalg.norm(outputs.clip(min=0), axis=1))
         classes = np.vstack([one_hot, softmax(of_unlabelled / _TEMPERATURE, axis=1)])

@@ -31,7 +31,7 @@ class NgramExpert:
         return cls(idf, (landmarks.T @ weights).astype(np.float16))
 
     def __call__(self, features: Features) -> Floats:
-        outputs: Floats = tfidf(features, self.idf) @ self._single_precision
+        outputs: Floats = self.idf.of_seen(features.ngrams) @ self._single_precision
         return outputs
 
     @cached_property
@@ -67,15 +67,17 @@ class TextKernel:
         cls, features: Features, centre: Floats, outputs: int, share: float, sharpness: float
     ) -> Self:
         blend, idf = Blend(centre), ngram_idf(features.ngrams, outputs)
-        return cls(blend, idf, blend(features), tfidf(features, idf), share, sharpness)
+        return cls(blend, idf, blend(features), idf.of_seen(features.ngrams), share, sharpness)
 
     def basis(self, landmarks: Ints) -> NystromBasis:
         of_vectors = kernel_with(self.vectors[landmarks], self.sharpness)
-        of_ngrams = kernel_with(self.ngrams[landmarks], 0)
+        of_ngrams = kernel_with(anchors := self.ngrams[landmarks], 0)
 
-        def kernel(rows: Ints | slice) -> Floats:
-            first, second = of_vectors(self.vectors[rows]), of_ngrams(self.ngrams[rows])
-            return self.share * first + (1 - self.share) * second
+        def kernel(rows: Ints) -> Floats:
+            values = of_ngrams(anchors if rows is landmarks else self.ngrams[rows])
+            values *= 1 - self.share
+            values += self.share * of_vectors(self.vectors[rows])
+            return values
 
         return NystromBasis.of(kernel, len(self.vectors), landmarks)
 
@@ -91,11 +93,3 @@ class TextKernel:
 def ngram_idf(counts: csr_array, outputs: int) -> NgramWeights:
     """Weights for as many of the commonest n-grams as a model with so many outputs can keep."""
     return NgramWeights.fit(counts, _MOST_NGRAM_WEIGHTS // outputs)
-
-
-def tfidf(features: Features, idf: NgramWeights) -> csr_array:
-    """A column for each seen n-gram. The unseen ones still count in a row's unit length."""
-    values, places = idf.entries(features.ngrams)
-    kept, starts = np.flatnonzero(places < len(idf.seen)), features.ngrams.indptr
-    entries = values[kept], places[kept], kept.searchsorted(starts).astype(starts.dtype)
-    return csr_array(entries, shape=(len(features), len(idf.seen)))

@@ -41,7 +41,7 @@ class TfidfEncoder(Encoder[TfidfSettings]):
         self.weights_ = NgramWeights.fit(counts, _MOST_NGRAMS)
         if not len(self.weights_.seen):
             raise BoltError("The texts hold no words to learn from.")
-        seen = self.weights_(counts)[:, self.weights_.seen]
+        seen = self.weights_.of_seen(counts)
         rank = min(self.settings.dimensions // 3, *seen.shape)
         self.directions_ = randomized_svd(seen, rank, n_iter=2, random_state=0)[2].T.copy()
         ngrams = eye_array(2**BITS, dtype=np.float32, format="csr")[self.weights_.seen]
@@ -57,8 +57,8 @@ class TfidfEncoder(Encoder[TfidfSettings]):
         vectors = np.empty((len(texts), self.settings.dimensions), dtype=np.float32)
         for start in range(0, len(texts), _TEXTS_A_BLOCK):
             block = slice(start, start + _TEXTS_A_BLOCK)
-            weighted = self.weights_(ngram_counts(texts[block]))
-            leading = weighted[:, self.weights_.seen] @ self.directions_
-            rest = sketch(weighted, self.sketched_.shape[1]) - leading @ self.sketched_
+            counts = ngram_counts(texts[block])
+            leading = self.weights_.of_seen(counts) @ self.directions_
+            rest = sketch(self.weights_(counts), self.sketched_.shape[1]) - leading @ self.sketched_
             vectors[block] = unit(np.hstack([leading, rest]))
         return vectors

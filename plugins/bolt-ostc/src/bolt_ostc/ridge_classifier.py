@@ -9,7 +9,7 @@ from bolt_core.arrays import Flags, Floats, Ints
 from bolt_encoders.blend import Blend
 from bolt_encoders.features import Features
 from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver, Outputs, Rows
-from bolt_encoders.text_ridge import NgramExpert, ngram_idf, tfidf
+from bolt_encoders.text_ridge import NgramExpert, ngram_idf
 from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_ostc.class_scales import class_scales
 from bolt_ostc.experts import LayerExpert, centred, layer_scaling, standardised
@@ -110,7 +110,7 @@ def fit_classifier(
     idf = ngram_idf(features.ngrams[rank_within(rows.templates) == 0], n_known + 1)
     solved = {
         "vectors": solve(vectors, settings.sharpness, _FADING),
-        "ngrams": solve(tfidf(features, idf), 0),
+        "ngrams": solve(idf.of_seen(features.ngrams), 0),
     }
     mean, deviation = layer_scaling(features.layers)
     if len(mean):

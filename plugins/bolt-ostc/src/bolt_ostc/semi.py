@@ -81,8 +81,10 @@ class OstcSemi(OstcFast[SemiSettings]):
         figures = {"trust": trust.share, "evidence": trust.evidence, "shift": trust.shift}
         self.details["traffic"] |= {name: round(value, 2) for name, value in figures.items()}
         self.traffic_, self.trust_ = model if trust.share else None, trust.share
-        outputs = model(rows.features.take(np.array([members[0] for members in held_out.sets])))
+        firsts = np.array([members[0] for members in held_out.sets])
+        outputs = np.empty((len(firsts), of_known.shape[1]), dtype=np.float32)
         outputs[is_known] = of_known
+        outputs[~is_known] = model(rows.features.take(firsts[~is_known]))
         return self._joined(held_out.scores, outputs)
 
     def _joined(self, scores: Scores, outputs: Floats) -> Scores:
