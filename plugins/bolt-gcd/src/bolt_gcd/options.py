@@ -29,7 +29,12 @@ class FastSettings(ReadingSettings):
         False, "Do not take the labelled rows for a random sample of the known classes' texts."
     )
     rounds: int = setting(3, "How many times to learn a metric and cluster.", at_least=1)
-    starts: int = setting(6, "How many starts to take the consensus of.", at_least=1, at_most=32)
+    starts: int = setting(
+        6,
+        "How many starts to take the consensus of. Past 256 new classes, there is one start.",
+        at_least=1,
+        at_most=32,
+    )
     most_rows: int = setting(24_000, "Beyond this many rows, learn from a sample.", at_least=100)
 
 

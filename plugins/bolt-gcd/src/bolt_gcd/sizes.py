@@ -34,8 +34,10 @@ class ClassSizes:
     @classmethod
     def of(cls, labels: Ints, count: int, share_known: float, is_sample: bool) -> Self:
         labelled = np.bincount(labels[labels != NONE])
-        share = 1 if count <= len(labelled) else share_known if len(labelled) else 0
-        unlabelled = int((labels == NONE).sum())
+        new, unlabelled = count - len(labelled), int((labels == NONE).sum())
+        share = 1 if new <= 0 else share_known if len(labelled) else 0
+        # Each new class needs a row.
+        share = min(share, 1 - new / max(unlabelled, new, 1))
         variance = _log_variance(labelled)
         return cls(labelled, unlabelled, count, share, variance, is_sample and len(labelled) > 1)
 

@@ -44,7 +44,7 @@ def agglomerate(
     owner = np.arange(len(sizes))
 
     def costs_of(group: int) -> Floats:
-        gaps = squares + squares[group] - 2 * means @ means[group]
+        gaps = squares + squares[group] - 2 * (means @ means[group])
         costs: Floats = gaps * sizes * sizes[group] / (sizes + sizes[group])
         alone = size_cost(sizes)
         costs += size_cost(sizes + sizes[group]) - alone - alone[group]
@@ -53,13 +53,20 @@ def agglomerate(
         return costs
 
     table = np.array([costs_of(group) for group in range(len(sizes))])
+    # Searching the whole table for each merge would take cubic time.
+    least = table.min(axis=1)
     for count in range(len(sizes), 0, -1):
-        kept, gone = sorted(divmod(int(table.argmin()), len(sizes)))
+        first = int(least.argmin())
+        kept, gone = sorted((first, int(table[first].argmin())))
         yield Level(count, float(table[kept, gone]), owner.copy())
         share = sizes[gone] / (sizes[kept] + sizes[gone])
         means[kept] += share * (means[gone] - means[kept])
         squares[kept] = means[kept] @ means[kept]
         sizes[kept] += sizes[gone]
         owner[owner == gone] = kept
+        is_stale = np.isfinite(least) & ((table[:, kept] == least) | (table[:, gone] == least))
+        is_stale[[kept, gone]] = True
         table[kept] = table[:, kept] = costs_of(kept)
         table[gone] = table[:, gone] = np.inf
+        least = np.minimum(least, table[:, kept])
+        least[is_stale] = table[is_stale].min(axis=1)
