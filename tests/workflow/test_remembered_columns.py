@@ -1,5 +1,6 @@
 import pytest
 
+from bolt_core import BoltError
 from bolt_workflow import Classifier, fit, predict
 from bolt_workflow.text_columns import open_like
 
@@ -20,6 +21,19 @@ def test_a_table_is_read_as_the_training_file_was(remembered, columns, read):
     rows = [dict.fromkeys(columns, "hello")]
     assert open_like(remembered, iter(rows)).text_columns == read
     assert open_like(remembered, rows, columns[0]).text_columns == columns[:1]
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        (("mail", "kind"), "usual name for the label"),
+        (("post", "label"), "usual name for the text"),
+    ],
+)
+def test_the_column_that_is_missing_is_the_one_named(header, cause, write_csv, tmp_path):
+    file = write_csv(tmp_path / "in.csv", [("hello there", "a"), ("good bye", "b")], header)
+    with pytest.raises(BoltError, match=cause):
+        open_like(["mail"], file, labels="required")
 
 
 @pytest.mark.slow

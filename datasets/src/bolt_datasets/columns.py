@@ -60,6 +60,10 @@ _USUAL_NAMES: dict[str, Sequence[set[str]]] = {
 }
 
 
+class TextColumnError(BoltError):
+    """The text's column could not be chosen."""
+
+
 @dataclass(frozen=True)
 class Role:
     """A text, title, label or date column: one that the user `named`, or with a usual name."""
@@ -95,7 +99,8 @@ class Role:
             problem = f"has no column '{self.named}'"
             if close := get_close_matches(self.named, names, n=1):
                 advice = f"Did you mean '{close[0]}'?"
-        raise BoltError(f"{source} {problem}.\nIts columns are {listed(names)}. {advice}")
+        error = TextColumnError if self.kind == "text" else BoltError
+        raise error(f"{source} {problem}.\nIts columns are {listed(names)}. {advice}")
 
 
 @dataclass(frozen=True)

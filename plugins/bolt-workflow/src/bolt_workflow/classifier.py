@@ -228,9 +228,8 @@ class Classifier:
         false_reject: float | None = None,
         min_confidence: float | None = None,
         explain: bool = False,
-        examples: ExampleIndex | None = None,
     ) -> dict[str, list[Any]]:
-        """The columns that `predict` adds. `examples` comes from `index`."""
+        """The columns that `predict` adds."""
         thresholds, method = self.checked(top_k, false_reject, min_confidence), self.model.method
         answer, reasons = self.judge(texts, method.predict(texts), thresholds)
         columns = self.columns_of(answer, reasons)
@@ -241,7 +240,7 @@ class Classifier:
             readable = ["" if reason == UNREADABLE else text for text, reason in pairs]
             words = deciding_words(method, readable, [reason == UNLIKE for reason in reasons])
             columns["explanation"] = [each or None for each in words]
-        return columns | (examples.columns(texts) if examples else {})
+        return columns
 
     def columns_of(
         self, answer: OpenSetPrediction, reasons: list[str | None]

@@ -11,7 +11,7 @@ from typing import Any
 
 from bolt_core.errors import BoltError
 from bolt_datasets import Table, TableSource, TextColumn, open_table
-from bolt_datasets.columns import listed
+from bolt_datasets.columns import TextColumnError, listed
 
 logger = logging.getLogger("bolt")
 
@@ -32,7 +32,7 @@ def open_like(
     except BoltError:
         # A pipe cannot be read twice.
         if not isinstance(source, str | PathLike) or not _is_pipe(Path(source).expanduser()):
-            with suppress(BoltError):
+            with suppress(TextColumnError):
                 return read(text_column=remembered)
         raise
     if set(remembered) <= set(table.columns) - {table.label_column}:
