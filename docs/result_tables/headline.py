@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from result_tables.benchmark import fast_board
-from result_tables.layout import Cell, block, count, table
+from result_tables.layout import Cell, block, count, hundredths, table
 from result_tables.real_data import BASELINE, SEMI, scored
 from result_tables.records import NotMeasuredError, read
 from result_tables.speed import FITTERS, PEERS, fitting_means
@@ -45,20 +45,22 @@ def _speed() -> Rows:
     line = read("encoding", part="speed", texts="short")[-1]
     rates = {engine: line[engine]["texts_a_second"] for engine in ("bolt", *PEERS)}
     peer = max(PEERS, key=rates.__getitem__)
+    ratio = hundredths(rates["bolt"] / rates[peer])
     name = f"{_link('Encoding', 'speed.md#encoding')}: short texts a second"
-    yield [name, count(rates["bolt"]), count(rates[peer]), PEERS[peer]]
+    yield [name, count(rates["bolt"]), count(rates[peer]), PEERS[peer], ratio]
 
     lines = [read("student-speed", part=part)[-1] for part in ("predict", "onnxruntime")]
     name = f"{_link('A distilled student', 'speed.md#the-student')}: short texts a second"
     speeds = [count(line["texts_a_cpu_second"]) for line in lines]
-    yield [name, *speeds, "ONNX Runtime, encoding alone"]
+    yield [name, *speeds, "ONNX Runtime, encoding alone", lines[0]["ratio"]]
 
     for line in read("serving", part="speed"):
         costs = {engine: line[engine]["cpu_ms_a_request"] for engine in ("bolt", *PEERS)}
         peer = min(PEERS, key=costs.__getitem__)
         clients = f"{line['clients']} client{'s' * (line['clients'] > 1)}"
         name = f"{_link('Serving', 'speed.md#serving')} {clients}: CPU milliseconds a request"
-        yield [name, costs["bolt"], costs[peer], f"FastAPI with {PEERS[peer]}"]
+        ratio = hundredths(costs[peer] / costs["bolt"])
+        yield [name, costs["bolt"], costs[peer], f"FastAPI with {PEERS[peer]}", ratio]
 
 
 def _fitting() -> Rows:
@@ -70,10 +72,13 @@ def _fitting() -> Rows:
             side: "{macro_f1:.1f} in {fit_seconds:.1f} s".format(**means[side]) for side in means
         }
         ours = shown.pop("bolt")
-        yield from ([name, ours, theirs, FITTERS[side]] for side, theirs in shown.items())
+        for side, theirs in shown.items():
+            ratio = means[side]["fit_seconds"] / means["bolt"]["fit_seconds"]
+            yield [name, ours, theirs, FITTERS[side], ratio]
 
 
 @block
 def headline() -> str:
-    header = ["Measure", "BOLT", "Peer", "Which peer"]
-    return table(header, [*_real_data(), *_benchmark(), *_speed(), *_fitting()])
+    header = ["Measure", "BOLT", "Peer", "Which peer", "Times as fast"]
+    untimed = [[*row, None] for row in (*_real_data(), *_benchmark())]
+    return table(header, [*untimed, *_speed(), *_fitting()])

@@ -101,8 +101,8 @@ def test_tools_are_compared_on_the_sets_that_they_share(renderer, record):
         "| Sara | 100 | SetFit | 60.0 | 70.0 | 50.0 |",
     ]
     assert [row[1:] for row in import_module("result_tables.headline")._fitting()] == [
-        ["60.0 in 4.0 s", "60.0 in 30.0 s", "AutoIntent"],
-        ["60.0 in 4.0 s", "60.0 in 50.0 s", "SetFit"],
+        ["60.0 in 4.0 s", "60.0 in 30.0 s", "AutoIntent", 7.5],
+        ["60.0 in 4.0 s", "60.0 in 50.0 s", "SetFit", 12.5],
     ]
 
 
