@@ -30,8 +30,8 @@ class FastSettings(ReadingSettings):
     )
     rounds: int = setting(3, "How many times to learn a metric and cluster.", at_least=1)
     starts: int = setting(
-        6,
-        "How many starts to take the consensus of. Past 256 new classes, there is one start.",
+        16,
+        "The most starts to take the consensus of. With very many new classes, it takes fewer.",
         at_least=1,
         at_most=32,
     )

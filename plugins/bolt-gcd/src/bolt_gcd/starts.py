@@ -13,8 +13,8 @@ _GROUPS_A_CLUSTER = 8
 # A merged group is charged for its log size past this many deviations above the mean size.
 _FREE_DEVIATIONS, _PRICE_OF_SIZE, _LEAST_PRICED_VARIANCE = 0.7, 0.03, 0.02
 _STEPS_OF_A_START, _WEIGHT_OF_AGREEMENT = 3, 0.5
-# A consensus adds a column for each new class of each start, so its time grows with their cube.
-_MOST_NEW_FOR_CONSENSUS = 256
+# A consensus adds a column for each new class of each start, which every later step pays for.
+_MOST_CONSENSUS_COLUMNS = 1024
 
 
 def known_or_new(labels: Ints, support: Floats, walk: csr_array, sizes: ClassSizes) -> Ints:
@@ -65,7 +65,8 @@ def consensus_start(
     rng: np.random.Generator,
 ) -> Ints:
     """A `ward_start` in which rows are closer, the more of several others put them together."""
-    if starts == 1 or sizes.count - sizes.n_known > _MOST_NEW_FOR_CONSENSUS:
+    starts = min(starts, _MOST_CONSENSUS_COLUMNS // max(sizes.count - sizes.n_known, 1))
+    if starts <= 1:
         return ward_start(rows, clusters, sizes, rng)
     tries = (ward_start(rows, clusters, sizes, rng) for _ in range(starts))
     found = [balanced_kmeans(rows, labels, t, sizes, balance, _STEPS_OF_A_START) for t in tries]
