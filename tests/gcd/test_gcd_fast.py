@@ -109,8 +109,8 @@ def test_a_start_finds_each_new_class_and_leaves_the_known_ones(starts):
     assert len(set(zip(found, truth, strict=True))) == len(set(found)) == 7
 
 
-@pytest.mark.parametrize(("new", "wards"), [(256, 7), (257, 1)])
-def test_very_many_new_classes_get_one_start(new, wards):
+@pytest.mark.parametrize(("new", "wards"), [(170, 7), (256, 5), (513, 1)])
+def test_very_many_new_classes_get_fewer_starts(new, wards):
     rows, truth = blobs([1] * new)
     labels = np.full(new, NONE)
     sizes = ClassSizes.of(labels, new, share_known=0, is_sample=False)
