@@ -8,7 +8,7 @@ from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
 from bolt_encoders.neighbours import neighbour_walk
 from bolt_encoders.vectors import unit
-from bolt_gcd.balancing import balanced_kmeans
+from bolt_gcd.balancing import balanced_kmeans, cosines_to_others
 from bolt_gcd.centroid_method import match_centres
 from bolt_gcd.class_count import count_from_features
 from bolt_gcd.sizes import ClassSizes, share_known_of_sample
@@ -107,6 +107,13 @@ def test_a_start_finds_each_new_class_and_leaves_the_known_ones(starts):
     found = consensus_start(rows, labels, clusters, sizes, 1.0, starts, np.random.default_rng(0))
     assert np.array_equal(found[:100], truth[:100])
     assert len(set(zip(found, truth, strict=True))) == len(set(found)) == 7
+
+
+def test_a_row_does_not_vouch_for_its_own_cluster_unless_it_is_alone():
+    rows = np.array([[1, 0], [0.6, 0.8], [0, 1]], dtype=np.float32)
+    means = np.array([[0.8, 0.4], [0, 1]], dtype=np.float32)
+    cosines = cosines_to_others(rows, np.array([0, 0, 1]), means, np.array([2, 1]))
+    np.testing.assert_allclose(cosines, [[0.6, 0], [0.6, 0.8], [0.2**0.5, 1]], atol=1e-6)
 
 
 @pytest.mark.parametrize(("new", "wards"), [(170, 7), (256, 5), (513, 1)])

@@ -23,8 +23,10 @@ def balanced_kmeans(
     clusters, movable = start.copy(), rows[free]
     boost = np.ones(sizes.count, dtype=np.float32)
     for _ in range(steps):
-        centres = unit(class_means(rows, clusters, sizes.count))
-        affinity = np.exp((movable @ centres.T - 1) / _TEMPERATURE)
+        means = class_means(rows, clusters, sizes.count)
+        members = np.bincount(clusters, minlength=sizes.count)
+        cosines = cosines_to_others(movable, clusters[free], means, members)
+        affinity = np.exp((cosines - 1) / _TEMPERATURE)
         expected = sizes.expected(clusters) + 1e-3
         for _ in range(_SINKHORN_STEPS):
             held = boost * (1 / (affinity @ boost) @ affinity) + 1e-3
@@ -32,3 +34,17 @@ def balanced_kmeans(
             boost = np.exp(np.clip(wanted, -20, 20), dtype=np.float32)
         clusters[free] = (affinity * boost).argmax(axis=1)
     return clusters
+
+
+def cosines_to_others(rows: Floats, clusters: Ints, means: Floats, members: Ints) -> Floats:
+    """Each unit row's cosine to each cluster's mean. It is left out of its own, unless it is alone.
+
+    A row would otherwise hold itself in a small cluster, however unlike the rest it is.
+    """
+    cosines: Floats = rows @ unit(means).T
+    own = np.flatnonzero(members[clusters] > 1)
+    length = (members * np.linalg.norm(means, axis=1))[clusters[own]]
+    along = length * cosines[own, clusters[own]]
+    without = np.sqrt(np.maximum(length**2 - 2 * along + 1, 1e-6))
+    cosines[own, clusters[own]] = np.clip((along - 1) / without, -1, 1)
+    return cosines
