@@ -58,7 +58,9 @@ def test_known_traffic_is_nothing_new(demo):
 @pytest.mark.slow
 def test_finding_nothing_says_what_to_try(demo, bolt, write_csv, tmp_path):
     labelled = write_csv(tmp_path / "labelled.csv", demo.labelled)
-    inbox = write_csv(tmp_path / "inbox.csv", [row[:1] for row in demo.labelled[:3]], ["text"])
+    inbox = write_csv(
+        tmp_path / "inbox.csv", [(f"{t} Thanks",) for t, _ in demo.labelled[:3]], ["text"]
+    )
     options = ("--labeled", labelled, "-e", "tfidf", "-o", tmp_path / "found")
     printed = bolt("discover", inbox, *options).stdout
     assert printed.startswith("Nothing new.") and "give more texts" in printed
