@@ -11,7 +11,16 @@ from bolt_report.board import Board
 from bolt_report.comparisons import best_published
 from bolt_report.entries import Entry
 from bolt_report.table import Figure
-from result_tables.layout import Cell, block, count, dataset_name, machines, source, table
+from result_tables.layout import (
+    Cell,
+    block,
+    count,
+    dataset_name,
+    hundredths,
+    machines,
+    source,
+    table,
+)
 from result_tables.records import Record, board_of, by, read, runs, where
 
 INTENT_SETS = ("banking", "clinc", "hwu", "mcid", "stackoverflow")
@@ -86,10 +95,10 @@ def seeds() -> str:
     scores = defaultdict(list)
     for run in runs("seeds", status="done"):
         scores[run["dataset"], run["kcr"], run["lar"], run["fold"]].append(run["metrics"]["acc"])
-    rows = [
-        [dataset_name(name), f"{kcr:g} / {lar:g}", count(len(each)), mean(each), stdev(each)]
-        for (name, kcr, lar, _), each in sorted(scores.items())
-    ]
+    rows: list[list[Cell]] = []
+    for (name, kcr, lar, _), each in sorted(scores.items()):
+        spread = hundredths(stdev(each))
+        rows += [[dataset_name(name), f"{kcr:g} / {lar:g}", count(len(each)), mean(each), spread]]
     header = ["Dataset", "KCR / LAR", "Seeds", "Mean `acc`", "Standard deviation"]
     return table(header, rows, source("seeds"))
 

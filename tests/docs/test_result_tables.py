@@ -69,7 +69,7 @@ def test_a_block_is_replaced_and_the_prose_is_kept(renderer, record):
 def test_seeds_give_a_mean_and_a_standard_deviation(renderer, record):
     assert "`results/seeds.jsonl` has not been recorded." in rendered(renderer, "seeds")
     record("seeds", [run("gcd-fast", acc, seed=seed) for seed, acc in enumerate([70, 72, 74])])
-    assert "| `hwu` | 0.5 / 0.1 | 3 | 72.0 | 2.0 |" in rendered(renderer, "seeds")
+    assert "| `hwu` | 0.5 / 0.1 | 3 | 72.0 | 2.00 |" in rendered(renderer, "seeds")
 
 
 def test_a_fast_method_stands_beside_a_tuned_one_on_its_cells_only(renderer, record):
