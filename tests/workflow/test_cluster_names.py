@@ -1,5 +1,8 @@
 """Names and keywords. The sample texts are model-written."""
 
+import re
+from statistics import mode
+
 import numpy as np
 import pytest
 
@@ -85,8 +88,15 @@ def test_the_demo_is_named_by_phrases_of_its_texts(demo):
             text for text, id_ in zip(texts, found.cluster, strict=True) if id_ == cluster.cluster
         ]
         assert any(cluster.name in text for text in own)
-    names = " ".join(cluster.name for cluster in found.clusters)
-    assert "refund" in names and "discount" in names
+    names = {cluster.cluster: cluster.name for cluster in found.clusters}
+
+    def name_for(label):
+        """The name of the cluster that holds most of a class."""
+        pairs = zip(demo.train, found.cluster, strict=True)
+        return names[mode(id_ for (_, own), id_ in pairs if own == label)]
+
+    assert "refund" in name_for("refund_status")
+    assert re.search("discount|coupon", name_for("discount_code"))
 
 
 @pytest.mark.slow
