@@ -45,7 +45,7 @@ def _speed() -> Rows:
     line = read("encoding", part="speed", texts="short")[-1]
     rates = {engine: line[engine]["texts_a_second"] for engine in ("bolt", *PEERS)}
     peer = max(PEERS, key=rates.__getitem__)
-    ratio = hundredths(rates["bolt"] / rates[peer])
+    ratio = hundredths(line["ratio"])
     name = f"{_link('Encoding', 'speed.md#encoding')}: short texts a second"
     yield [name, count(rates["bolt"]), count(rates[peer]), PEERS[peer], ratio]
 
@@ -59,7 +59,7 @@ def _speed() -> Rows:
         peer = min(PEERS, key=costs.__getitem__)
         clients = f"{line['clients']} client{'s' * (line['clients'] > 1)}"
         name = f"{_link('Serving', 'speed.md#serving')} {clients}: CPU milliseconds a request"
-        ratio = hundredths(costs[peer] / costs["bolt"])
+        ratio = hundredths(line["ratio_by_cpu_time"])
         yield [name, costs["bolt"], costs[peer], f"FastAPI with {PEERS[peer]}", ratio]
 
 
