@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from bolt_core import BoltError, read_predictions
+from bolt_core import BoltError, create_method, read_predictions
 from bolt_core.benchmark.store import Store
 from bolt_core.building import method_spec
+from bolt_core.model_folder import load_model
 from bolt_core.runner import measure
 from bolt_report import report
 from bolt_workflow import discover, predict, promote
@@ -61,6 +62,35 @@ def test_models_of_other_methods_and_settings_give_their_answers(monkeypatch, na
     monkeypatch.chdir(COMMITTED)
     recorded = rows_of(COMMITTED / f"{name}.csv")
     assert_same_answers(predict(name, [row["text"] for row in recorded]), recorded, tolerance)
+
+
+@pytest.mark.parametrize("name", ["fast-unknown-label", "fast-nearness", "tuned"])
+def test_a_method_needs_no_manifest_to_load_what_it_saved(monkeypatch, name):
+    monkeypatch.chdir(COMMITTED)
+    model = load_model(Path(name))
+    given = {"nearness": 0.5} if name == "fast-nearness" else {}
+    method = create_method(model.spec, model.method.encoder, given)
+    method.load(Path(name))
+    texts = [row["text"] for row in rows_of(COMMITTED / f"{name}.csv")]
+    answer, expected = method.predict(texts), model.method.predict(texts)
+    assert answer.score == pytest.approx(expected.score)
+    assert method.calibration_.threshold == pytest.approx(model.method.calibration_.threshold)
+
+
+@pytest.mark.parametrize("settings", [{}, {"support": 0.8}])
+def test_a_saved_gcd_method_gives_its_answers_and_saves_again(monkeypatch, tmp_path, settings):
+    monkeypatch.chdir(COMMITTED)
+    recorded = json.loads(Path("gcd-fast.json").read_bytes())
+    settings = {**settings, "encoder.precision": "fp32"}
+    for folder in (Path("gcd-fast"), tmp_path):
+        method = create_method(method_spec("gcd-fast"), "./encoder", settings)
+        method.load(folder)
+        answer = method.predict(recorded["texts"])
+        assert answer.cluster.tolist() == recorded["cluster"]
+        assert answer.known.tolist() == recorded["known"]
+        affinities = method.affinities(method.embed_texts(recorded["texts"])).max(axis=1)
+        assert affinities == pytest.approx(recorded["affinity"], abs=FP32)
+        method.save(tmp_path)
 
 
 def test_released_decisions_promote_the_same_rows(released):

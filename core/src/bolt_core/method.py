@@ -15,6 +15,8 @@ from bolt_core.predictions import ClusterPrediction, OpenSetPrediction, Outcome,
 from bolt_core.training_set import TrainingSet
 
 MODEL_FORMAT = 2
+#: What `Method.save` wrote in BOLT 0.1, outside a model folder: format 1 without its manifest.
+UNMARKED_FORMAT = 0
 _TEXTS_A_BLOCK = 8192
 
 
@@ -67,7 +69,7 @@ class Method(ABC, Generic[S, P]):
             `details["estimated-classes"]`, and draw the curves in `details["training"]`.
         trains: Whether a fit trains a network. Set it to False if a fit is quick, so that
             `bolt fit` and `bolt promote` can base their estimates on five refits instead of one.
-        model_format: The format version of the folder that `load` reads.
+        model_format: The format version of the files that `load` reads, or 0 if they name none.
 
     Example:
         >>> from bolt_core import OstcMethod
@@ -77,7 +79,7 @@ class Method(ABC, Generic[S, P]):
     """
 
     trains: ClassVar[bool] = True
-    model_format = MODEL_FORMAT
+    model_format = UNMARKED_FORMAT
     _was_fitted = False
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -109,12 +111,17 @@ class Method(ABC, Generic[S, P]):
 
     def save(self, folder: Path) -> None:
         """Write what `fit` learned into an existing `folder`. The encoder saves itself."""
-        state.save(self, folder / "method")
+        state.save(self, folder / "method", format=MODEL_FORMAT)
 
     @_fitting
     def load(self, folder: Path) -> None:
-        """Read what `save` wrote into `folder`."""
-        state.load(self, folder / "method", self.migrate)
+        """Read what `save` wrote into `folder`. Make the method with the same settings first."""
+
+        def migrate(stored: dict[str, Any]) -> None:
+            self.model_format = stored.setdefault("format", self.model_format)
+            self.migrate(stored)
+
+        state.load(self, folder / "method", migrate)
 
     def migrate(self, stored: dict[str, Any]) -> None:
         """Bring the `stored` attributes of an older `model_format` up to date, in place."""

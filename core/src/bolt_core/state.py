@@ -21,8 +21,11 @@ from bolt_core.errors import BoltError
 _ARRAY = "$array"
 
 
-def save(owner: object, stem: Path) -> None:
-    """Write `owner`'s annotated attributes that end in `_` to `stem`.json and .safetensors."""
+def save(owner: object, stem: Path, **facts: object) -> None:
+    """Write `owner`'s annotated attributes that end in `_` to `stem`.json and .safetensors.
+
+    `facts` are JSON values that are stored beside them, for a later migration to read.
+    """
     learned = _learned(owner)
     if not learned:
         return
@@ -30,7 +33,7 @@ def save(owner: object, stem: Path) -> None:
         raise BoltError(f"{type(owner).__name__} has not been fitted, so there is nothing to save.")
     arrays: dict[str, Any] = {}
     tree = {name: _flatten(getattr(owner, name), name, arrays) for name in learned}
-    stem.with_suffix(".json").write_text(json.dumps(tree), encoding="utf-8")
+    stem.with_suffix(".json").write_text(json.dumps(facts | tree), encoding="utf-8")
     stem.with_suffix(".safetensors").write_bytes(serialise(arrays))
 
 
@@ -41,12 +44,15 @@ def load(
     learned = _learned(owner)
     if not learned:
         return
-    tree = json.loads(stem.with_suffix(".json").read_bytes())
-    migrate(tree)
     arrays = load_file(stem.with_suffix(".safetensors"))
+    tree = json.loads(
+        stem.with_suffix(".json").read_bytes(),
+        object_hook=lambda node: arrays[node[_ARRAY]] if _ARRAY in node else node,
+    )
+    migrate(tree)
     for name, hint in learned.items():
         if name in tree or not hasattr(type(owner), name):
-            setattr(owner, name, _rebuild(hint, tree[name], arrays))
+            setattr(owner, name, _rebuild(hint, tree[name]))
 
 
 def _learned(owner: object) -> dict[str, Any]:
@@ -70,20 +76,18 @@ def _flatten(value: Any, path: str, arrays: dict[str, Any]) -> Any:
     return value
 
 
-def _rebuild(hint: Any, node: Any, arrays: dict[str, Any]) -> Any:
-    if node is None:
-        return None
-    if isinstance(node, dict) and _ARRAY in node:
-        return arrays[node[_ARRAY]]
+def _rebuild(hint: Any, node: Any) -> Any:
+    if node is None or isinstance(node, np.ndarray):
+        return node
     if get_origin(hint) in (Union, UnionType):
         hint = next(option for option in get_args(hint) if option is not NoneType)
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint)
-        return hint(**{name: _rebuild(hints[name], item, arrays) for name, item in node.items()})
+        return hint(**{name: _rebuild(hints[name], item) for name, item in node.items()})
     inner = get_args(hint) or (Any,)
     if isinstance(node, dict):
-        return {key: _rebuild(inner[-1], item, arrays) for key, item in node.items()}
+        return {key: _rebuild(inner[-1], item) for key, item in node.items()}
     if isinstance(node, list):
-        items = [_rebuild(inner[0], item, arrays) for item in node]
+        items = [_rebuild(inner[0], item) for item in node]
         return tuple(items) if get_origin(hint) is tuple else items
     return node

@@ -1,7 +1,7 @@
 """`gcd-fast`: cluster, learn a metric from the clusters, and cluster again."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from bolt_encoders.whitening import within_class_whitening
 from bolt_gcd.balancing import balanced_kmeans
 from bolt_gcd.centroid_method import CentroidMethod, given_count
 from bolt_gcd.class_count import estimate_class_count
+from bolt_gcd.migrations import to_format_2
 from bolt_gcd.options import FastSettings
 from bolt_gcd.sizes import ClassSizes, share_known_of_sample
 from bolt_gcd.smoothing import neighbour_count, smooth
@@ -65,6 +66,10 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
     whitening_: Floats
     rows_: Floats
     clusters_: Ints
+
+    def migrate(self, stored: dict[str, Any]) -> None:
+        if self.model_format < 2:
+            to_format_2(stored, self.settings)
 
     def fit(self, data: TrainingSet) -> None:
         # Only the pool is encoded, however many texts there are.
