@@ -228,3 +228,24 @@ def test_beds_figures_match_by_encoder_and_variant(record):
 def test_a_ratio_is_matched_by_its_value(written, record):
     runs = [record(lar=0.1), record(lar=0.5)]
     assert report(runs, lar=written).records == runs[:1]
+
+
+@pytest.mark.parametrize(
+    ("table", "columns", "openings"),
+    [
+        ("leaderboard", [], ["These", "±", "Seconds", "seconds-cached", "†"]),
+        ("leaderboard", ["f1"], ["These", "±"]),
+        ("leaderboard", ["seconds"], ["These", "Seconds", "†"]),
+        ("leaderboard", ["seconds-cached"], ["These", "Seconds", "seconds-cached", "†"]),
+        ("leaderboard", ["access"], ["These"]),
+        ("paired", ["difference"], ["Each", "*"]),
+        ("paired", ["wins"], ["Each", "Wins,"]),
+    ],
+)
+def test_a_footnote_is_hidden_with_its_columns(record, table, columns, openings):
+    records = [
+        record(method, score + fold, fold=fold, cached=["embeddings"] * fold, hardware="a CPU")
+        for (method, score), fold in product({"a": 60.0, "b": 40.0}.items(), range(2))
+    ]
+    (made,) = report(records, tables=[table], columns=columns).titled_tables()
+    assert [note.split()[0] for note in made.notes] == openings

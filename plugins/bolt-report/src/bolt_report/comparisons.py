@@ -9,14 +9,18 @@ from bolt_core.arrays import Flags, Floats
 from bolt_report.board import DONE, Board
 from bolt_report.entries import Entry
 from bolt_report.published import BOLT, BOLT_FOLDS, caveats, counterpart
-from bolt_report.standings import duration, hardware_notes, partial_note
+from bolt_report.standings import PARTIAL_NOTE, duration, hardware_notes
 from bolt_report.statistics import estimate, mean_present
-from bolt_report.table import SIGNIFICANT, Figure, Table
+from bolt_report.table import SIGNIFICANT, Figure, Note, Table
 
 _LEAST_DATASETS_FOR_AN_INTERVAL = 3
-_SIGNIFICANT_NOTE = f"{SIGNIFICANT} The 95% interval of the difference leaves out zero."
-_PAPER_NOTE = (
-    "Against a paper, an interval is over our folds or seeds and takes the paper's mean as exact."
+_SIGNIFICANT_NOTE = Note(
+    f"{SIGNIFICANT} The 95% interval of the difference leaves out zero.", mark=SIGNIFICANT
+)
+_PAPER_NOTE = Note(
+    "Against a paper, an interval is over our folds or seeds and takes the paper's mean as exact. "
+    "A single run has none.",
+    ["difference", "95% interval over"],
 )
 
 
@@ -68,7 +72,8 @@ def paired(board: Board, baseline: Entry) -> Iterator[Table]:
             ["method", "difference", "95% interval over", "wins", "ties", "losses"],
             rows,
             [
-                "Each pair is compared on the cells that both have. Wins count settings.",
+                "Each pair is compared on the cells that both have.",
+                Note("Wins, ties and losses count settings.", ["wins", "ties", "losses"]),
                 *_notes(rows, bool(board.published)),
             ],
         )
@@ -108,7 +113,7 @@ def best_published(board: Board, baseline: Entry) -> Iterator[Table]:
         header = ["dataset", *(name for metric in metrics for name in (metric, "paper", "by"))]
         header.insert(4, "difference")
         title = f"{baseline.label} and the best published method"
-        yield Table(title, header, rows, [*_notes(rows), *partial_note(rows)])
+        yield Table(title, header, rows, [*_notes(rows), PARTIAL_NOTE])
 
 
 def same_method(board: Board) -> Iterator[Table]:
@@ -164,12 +169,9 @@ def _why_no_interval(board: Board, differences: Floats) -> str:
     return "uneven folds" if has.any(axis=0).sum() > 1 else "a single run or mean"
 
 
-def _notes(rows: list[list[str | Figure]], is_against_paper: bool = True) -> list[str]:
+def _notes(rows: list[list[str | Figure]], is_against_paper: bool = True) -> list[Note]:
     differences = [c for row in rows for c in row if isinstance(c, Figure) and c.format[0] == "+"]
-    notes = [_SIGNIFICANT_NOTE] * any(each.is_significant for each in differences)
-    if is_against_paper and differences:
-        notes.append(f"{_PAPER_NOTE} A single run has none.")
-    return notes
+    return [_SIGNIFICANT_NOTE, *[_PAPER_NOTE] * bool(is_against_paper and differences)]
 
 
 def _headline(board: Board) -> list[str]:

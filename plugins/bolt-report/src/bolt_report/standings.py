@@ -7,13 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from bolt_core.arrays import Flags
-from bolt_report.board import DONE, SECONDS, TIMES, Board
+from bolt_report.board import CACHED, DONE, SECONDS, TIMES, UNMARKED, Board
 from bolt_report.entries import Entry, place
 from bolt_report.published import BOLT, caveats
 from bolt_report.statistics import mean_present, ranks
-from bolt_report.table import PARTIAL, Figure, Table
+from bolt_report.table import MARGIN, PARTIAL, Figure, Note, Table
 
-PARTIAL_NOTE = f"{PARTIAL} A mean over only some of the cells, so not comparable with the rest."
+PARTIAL_NOTE = Note(
+    f"{PARTIAL} A mean over only some of the cells, so not comparable with the rest.", mark=PARTIAL
+)
 _MOST_FAILURES_LISTED = 20
 _MOST_SETTINGS_LISTED = 3
 
@@ -29,9 +31,9 @@ def leaderboard(board: Board) -> Iterator[Table]:
             for e, *figures in zip(entries, *columns, strict=True)
         ]
 
-    notes = [_scope(board), *hardware_notes(board), *caveats(board.published, board.settings)]
+    notes = [*_scope(board), *hardware_notes(board), *caveats(board.published, board.settings)]
     if any(board.covered(entry, SECONDS).all() for entry in board.published):
-        notes.append("The paper's seconds are training times on RTX 5090 GPUs.")
+        notes.append(Note("The paper's seconds are training times on RTX 5090 GPUs.", [SECONDS]))
     if board.ranked:
         metric = board.shown[0]
         means = board.sign(metric) * np.array([board.means(e, metric) for e in board.ranked])
@@ -53,7 +55,7 @@ def leaderboard(board: Board) -> Iterator[Table]:
             f"Leaderboard, by {metric}",
             ["#", *header[:2], "mean rank", *header[2:]],
             table,
-            [*notes, *partial_note(table)],
+            [*notes, PARTIAL_NOTE],
         )
         notes = []
     if board.unranked:
@@ -64,7 +66,7 @@ def leaderboard(board: Board) -> Iterator[Table]:
             "Not ranked, because they cover other cells",
             header,
             table,
-            [*notes, *partial_note(table)],
+            [*notes, PARTIAL_NOTE],
         )
 
 
@@ -137,10 +139,6 @@ def gaps(board: Board) -> Iterator[Table]:
         yield Table("Failures", header, rows[:_MOST_FAILURES_LISTED], notes)
 
 
-def partial_note(rows: Iterable[Sequence[str | Figure]]) -> list[str]:
-    return [PARTIAL_NOTE] if any(PARTIAL in str(cell) for row in rows for cell in row) else []
-
-
 def duration(seconds: float) -> Figure:
     return Figure(seconds, format=".2f" if seconds < 10 else ".0f", lower_is_better=True)
 
@@ -169,7 +167,7 @@ def _breakdown(board: Board, title: str, parts: Mapping[str, Flags]) -> Iterator
         [entry.label, *(replace(figure, margin=np.nan) for figure in figures)]
         for entry, *figures in zip(entries, *columns, strict=True)
     ]
-    yield Table(f"{metric} {title}", ["method", *parts], rows, partial_note(rows))
+    yield Table(f"{metric} {title}", ["method", *parts], rows, [PARTIAL_NOTE])
 
 
 def _column(
@@ -210,21 +208,21 @@ def _cells(board: Board, entry: Entry) -> str:
     return f"{entry.count('done')}/{board.runs_asked(entry).sum()}"
 
 
-def _scope(board: Board) -> str:
+def _scope(board: Board) -> Iterator[str | Note]:
     def listed(values: Iterable[float]) -> str:
         return ", ".join(f"{value:g}" for value in sorted(set(values)))
 
     datasets = ", ".join(board.datasets)
     repeats = "folds" if len(board.folds) > 1 else "seeds"
-    interval = f" ± is a 95% interval over {repeats}." if len(board.trials) > 1 else ""
-    return (
+    yield (
         f"These are means over {datasets}; known-class ratio (KCR) "
         f"{listed(s.kcr for s in board.settings)}; labelled ratio (LAR) "
-        f"{listed(s.lar for s in board.settings)}; and folds {listed(board.folds)}.{interval}"
+        f"{listed(s.lar for s in board.settings)}; and folds {listed(board.folds)}."
     )
+    yield Note(f"{MARGIN} is a 95% interval over {repeats}.", mark=MARGIN)
 
 
-def hardware_notes(board: Board) -> Iterator[str]:
+def hardware_notes(board: Board) -> Iterator[str | Note]:
     runs = Counter(
         _machine(record["hardware"])
         for entry in board.ours
@@ -233,12 +231,14 @@ def hardware_notes(board: Board) -> Iterator[str]:
     )
     if runs:
         machines = "; ".join(f"{name} ({count} runs)" for name, count in sorted(runs.items()))
-        yield f"Seconds are for one run, on: {machines}."
+        yield Note(f"Seconds are for one run, on: {machines}.", TIMES)
     done = [run for entry in board.ours for run in entry.runs.values() if run["status"] == "done"]
     if any(run.get("cached") for run in done):
-        yield "seconds-cached is for runs that found embeddings or a trained stage in the cache."
+        text = f"{CACHED} is for runs that found embeddings or a trained stage in the cache."
+        yield Note(text, [CACHED])
     if unmarked := sum("cached" not in run for run in done):
-        yield f"{unmarked} runs do not say whether they used the cache, so their times may differ."
+        text = f"{unmarked} runs do not say whether they used the cache, so their times may differ."
+        yield Note(text, [UNMARKED if UNMARKED in board.times else SECONDS])
     for entry in board.ours:
         if len({run["stamp"]["code"] for run in entry.runs.values() if "stamp" in run}) > 1:
             yield f"{entry.label} mixes results of different code. `bolt bench` redoes the old."

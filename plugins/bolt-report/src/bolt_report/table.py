@@ -1,10 +1,10 @@
 """A table, before it is given a format."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from math import isnan
 
-PARTIAL, SIGNIFICANT = "†", "*"
+PARTIAL, SIGNIFICANT, MARGIN = "†", "*", "±"
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Figure:
     def __str__(self) -> str:
         if isnan(self.value):
             return "-"
-        margin = "" if isnan(self.margin) else f" ± {self.margin:.1f}"
+        margin = "" if isnan(self.margin) else f" {MARGIN} {self.margin:.1f}"
         marks = SIGNIFICANT * self.is_significant + PARTIAL * self.is_partial
         return f"{self.value:{self.format}}{margin}{marks}"
 
@@ -33,11 +33,28 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Note:
+    """A footnote. It may be about some `columns` only, or explain a `mark` in the figures."""
+
+    text: str
+    columns: Collection[str] = ()
+    mark: str = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+    def applies_to(self, table: "Table") -> bool:
+        figures = (cell for row in table.rows for cell in row if isinstance(cell, Figure))
+        has_column = not self.columns or not set(self.columns).isdisjoint(table.header)
+        return has_column and (not self.mark or any(self.mark in str(each) for each in figures))
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | Figure]]
-    notes: Sequence[str] = field(default_factory=list)
+    possible_notes: Sequence[str | Note] = ()
     #: For each heading, the start that it shares with its neighbours, if any do.
     groups: Sequence[str] = ()
 
@@ -50,6 +67,11 @@ class Table:
         rows = [[row[at] for at in kept] for row in self.rows]
         groups = [self.groups[at] for at in kept if self.groups]
         return replace(self, header=[self.header[at] for at in kept], rows=rows, groups=groups)
+
+    @property
+    def notes(self) -> list[str]:
+        """The footnotes that concern what the table shows."""
+        return [str(n) for n in self.possible_notes if isinstance(n, str) or n.applies_to(self)]
 
     @property
     def name_column(self) -> int:
