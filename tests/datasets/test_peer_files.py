@@ -1,6 +1,7 @@
 """The files of Rasa, fastText, Hugging Face and annotation tools."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,27 @@ def save_shard(path, texts, labels, names=("no", "yes"), wrap=lambda feature: fe
     path.parent.mkdir(parents=True, exist_ok=True)
     parquet.write_table(pa.table({"text": texts, "label": labels}, metadata=metadata), path)
     return path
+
+
+class HuggingFaceRows(list):
+    """Rows with the `features.arrow_schema` that a `datasets.Dataset` has."""
+
+    def __init__(self, table, number):
+        super().__init__({**row, "label": number(row["label"])} for row in table.to_pylist())
+        self.features = SimpleNamespace(arrow_schema=table.schema)
+
+
+def test_a_hugging_face_object_gives_the_names_that_its_file_gives(tmp_path):
+    table = parquet.read_table(save_shard(tmp_path / "a.parquet", ["a", "b", "c"], [1, 0, -1]))
+    expected = [("a", "yes"), ("b", "no"), ("c", None)]
+    for source in (table, HuggingFaceRows(table, int), HuggingFaceRows(table, np.int64)):
+        assert rows(source) == expected
+
+
+def test_objects_without_class_names_keep_their_numbers():
+    columns = {"text": ["a", "b"], "label": [1, 0], "features": [1, 2], "schema": [3, 4]}
+    for source in (pa.table(columns), pd.DataFrame(columns)):
+        assert rows(source) == [("a", "1"), ("b", "0")]
 
 
 @pytest.mark.parametrize("name", ["nlu.yml", "nlu.YAML", "piped"])

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -84,6 +85,17 @@ def test_nonsense_is_unknown_and_keeps_its_nearest_class(model, bolt, demo):
     assert all(answer["nearest"] in demo.known for answer in answers)
 
 
+def test_a_column_of_a_hugging_face_dataset_gives_class_names(demo):
+    texts, labels = zip(*demo.labelled, strict=True)
+    names = sorted(set(labels))
+
+    class Column(list):
+        features = SimpleNamespace(names=names)
+
+    classifier = fit(texts, Column(map(names.index, labels)), encoder="tfidf", turns=0)
+    assert sorted(classifier.classes) == names
+
+
 def test_a_class_made_of_numbers_keeps_its_numbers(demo):
     numbers = [(str(4400 + 37 * n), "order number") for n in range(12)]
     answers = predict(fit_rows(demo.labelled + numbers, turns=0), ["4511", ""])
@@ -145,6 +157,26 @@ def test_a_damaged_model_is_explained(model, tmp_path, damage, message):
     damage(shutil.copytree(model, tmp_path / "copy"))
     with pytest.raises(BoltError, match=message):
         predict(tmp_path / "copy", ["hello"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict in.csv",
+        "predict in.csv --text hello --json",
+        "evaluate in.csv in.csv",
+        "distill in.csv in.csv -o out",
+        "export in.csv -o out",
+        "serve in.csv --port 0",
+    ],
+)
+def test_a_file_is_not_taken_for_a_model(bolt, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("text,label\nhello,greeting\n")
+    message = "in.csv is a file, but a model is the folder that `bolt fit` writes."
+    assert message in bolt(*command.split(), status=2).stderr
+    with pytest.raises(BoltError, match=message):
+        predict("in.csv", ["hello"])
 
 
 @pytest.mark.parametrize(

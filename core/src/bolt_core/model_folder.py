@@ -94,6 +94,8 @@ def load_model(
 
     `preferred_settings` are for the encoder too, but only those that it has are set.
     """
+    if folder.is_file():
+        raise BoltError(f"{folder} is a file, but a model is the folder that `bolt fit` writes.")
     if not (folder / MANIFEST).is_file():
         raise BoltError(f"{folder} is not a BOLT model folder: it has no {MANIFEST}.")
     try:

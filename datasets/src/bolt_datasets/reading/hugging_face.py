@@ -3,7 +3,8 @@
 For a **Hugging Face** dataset on disk, give a Parquet file, or a split such as `banking77/train`.
 `bolt run -d` and `bolt audit` also take the whole folder. Class numbers become the names that the
 file records, and -1 is no label. A split is all of its shards, such as
-`data/train-00000-of-00002.parquet`, and a missing shard is an error.
+`data/train-00000-of-00002.parquet`, and a missing shard is an error. In Python, a `Dataset` gives
+its class names too.
 """
 
 import json
@@ -11,11 +12,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bolt_core.errors import BoltError
 from bolt_datasets.columns import listed
+from bolt_datasets.reading.grid import Grid
 
 #: A name such as train-00001-of-00003.parquet. Older ones have a hash before the suffix.
 SHARD = re.compile(
@@ -26,7 +29,7 @@ _UNLABELLED = -1
 
 
 def class_names(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:
-    """For each column of class numbers, or of lists of them, the names in a Parquet schema."""
+    """For each column of class numbers, or of lists of them, the names in an Arrow schema."""
     found = {}
     with suppress(LookupError, TypeError, ValueError, AttributeError, RecursionError):
         for column, feature in json.loads(metadata[b"huggingface"])["info"]["features"].items():
@@ -36,8 +39,33 @@ def class_names(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:
     return found
 
 
+def named_grid(name: str, grid: Grid, data: Any) -> Grid:
+    """The `grid` of `data`, with class names if that is a `Dataset` or an Arrow table of one."""
+    features = getattr(data, "features", None)
+    schema = getattr(features, "arrow_schema", getattr(data, "schema", None))
+    if not (classes := class_names(getattr(schema, "metadata", {}))):
+        return grid
+
+    def named(column: str, cell: Any) -> Any:
+        if column not in classes:
+            return cell
+        return with_names([cell], classes[column], f"'{column}' in {name}")[0]
+
+    return replace(
+        grid, rows=lambda: ((at, list(map(named, grid.names, cells))) for at, cells in grid.rows())
+    )
+
+
+def named_labels(labels: Iterable[Any]) -> list[Any]:
+    """The labels as a list, with class names if they are a column of a `Dataset`."""
+    names = getattr(getattr(labels, "features", None), "names", None)
+    return with_names(labels, names, "The list of labels") if names else list(labels)
+
+
 def with_names(cells: Iterable[Any], names: list[str], place: str) -> list[Any]:
     def named(cell: Any) -> Any:
+        # A `Dataset` can be set to give arrays or tensors.
+        cell = cell.tolist() if hasattr(cell, "tolist") else cell
         if isinstance(cell, list):
             return list(map(named, cell))
         if not isinstance(cell, int):

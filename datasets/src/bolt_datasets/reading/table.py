@@ -20,6 +20,7 @@ from bolt_datasets.reading.class_list import with_empty_texts
 from bolt_datasets.reading.folders import member_files
 from bolt_datasets.reading.formats import file_grid
 from bolt_datasets.reading.grid import Grid, Row, joined
+from bolt_datasets.reading.hugging_face import named_grid
 from bolt_datasets.reading.records import object_grid
 from bolt_datasets.reading.source import Source
 
@@ -206,7 +207,7 @@ def open_table(
     elif isinstance(source, Mapping) and holds_classes(source, wanted):
         grid = classes_grid(name, source)
     else:
-        grid = object_grid(name, source)
+        grid = named_grid(name, object_grid(name, source), source)
     if not grid.names:
         raise BoltError(f"{name} has no rows.")
     if class_list:

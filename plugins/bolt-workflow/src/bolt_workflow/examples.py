@@ -23,6 +23,7 @@ from bolt_datasets import (
     member_files,
     open_table,
 )
+from bolt_datasets.reading.hugging_face import named_labels
 from bolt_encoders.preparing.preparation import Preparation
 from bolt_workflow.label_columns import has_hard_rows
 from bolt_workflow.seeds import are_seeds, with_names
@@ -113,7 +114,7 @@ def read_examples(
     given = None
     if labels is not None:
         given = open_table(data, text_column=text_column)
-        texts, labels = given.read().texts, list(labels)
+        texts, labels = given.read().texts, named_labels(labels)
         if len(texts) != len(labels):
             raise BoltError(f"Got {len(texts)} texts but {len(labels)} labels.")
         data, text_column, label_column = {"text": texts, "label": labels}, None, None

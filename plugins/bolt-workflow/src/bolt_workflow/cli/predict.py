@@ -57,10 +57,6 @@ def predict(
     nearest (the closest class), score (higher means more unknown), confidence (the chance that
     nearest is right) and reason (why it was rejected).
     """
-    if Path(model).is_file():
-        raise BoltError(
-            f"{model} is a file. Give the model's folder first, as in `bolt predict MODEL FILE`."
-        )
     if text and file:
         raise BoltError("Give a file or --text, not both.")
     if not text and not file and sys.stdin.isatty():
