@@ -36,7 +36,9 @@ def list_installed(kind: str | None = None, name: str | None = None) -> list[dic
     if matching := [record for record in records if record["name"] == name]:
         return matching
     names = [record["name"] for record in records]
-    raise installed().missing((kind or "").removesuffix("s"), name, names)
+    if kind is None:
+        raise unknown_name("kind or name", name, [*KINDS, *names], "See `bolt list`.")
+    raise installed().missing(kind.removesuffix("s"), name, names)
 
 
 def _describe(spec: Spec) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def list_(
 
     To see one of them with its settings, give its name, as in `bolt list ostc-fast`.
     """
-    if not name and kind not in KINDS and any(each["name"] == kind for each in list_installed()):
+    if not name and kind not in KINDS:
         kind, name = None, kind
     records = list_installed(kind, name)
     if json:
