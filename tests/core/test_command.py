@@ -1,9 +1,11 @@
+import json
 import os
 import subprocess
 import sys
 
 import pytest
 
+from bolt_core import load_dataset
 from bolt_core.registry import installed
 
 HEAVY = ("torch", "sklearn", "transformers")
@@ -56,6 +58,24 @@ def test_a_name_is_listed_without_its_kind(bolt):
     shown = bolt("list", "ostc-fast").stdout
     assert shown == bolt("list", "methods", "ostc-fast").stdout
     assert "default encoder  auto" in shown
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("ostc-fst", "ostc-fast"), ("method", "methods")])
+def test_a_mistyped_kind_or_name_gets_the_closest_of_both(bolt, typed, meant):
+    shown = bolt("list", typed, status=2).stderr
+    assert f"Unknown kind or name '{typed}'. Did you mean '{meant}'?" in shown
+
+
+@pytest.mark.parametrize("method", ["gcd-fast", "kmeans"])
+def test_an_estimate_does_not_shatter_a_tiny_file(bolt, tmp_path, method):
+    demo = load_dataset("demo")
+    labelled = list(zip(demo.train.texts, demo.train.labels, strict=True))
+    rows = [row for name in demo.classes[:2] for row in [r for r in labelled if r[1] == name][:20]]
+    file = tmp_path / "tiny.json"
+    file.write_text(json.dumps([{"text": text, "label": label} for text, label in rows]))
+    options = ["-m", method, "-e", "tfidf", "--estimate-classes", "--json"]
+    (result,) = bolt("run", "-d", file, *options).records
+    assert (result["details"]["estimated-classes"], result["class_count"]) == (2, 2)
 
 
 def test_options_of_one_task_leave_the_other_alone(bolt):

@@ -38,6 +38,18 @@ def test_folds_are_cyclic_windows(sampling, fold, kcr, known):
     assert "".join(TOY.known_classes(sampling, fold, kcr)) == known
 
 
+@pytest.mark.parametrize(("per_class", "most"), [(20, 16), (2, 6)])
+def test_an_estimate_may_reach_a_class_for_twelve_rows_or_one_new_class(per_class, most):
+    dataset = replace(TOY, train=rows("train", per_class))
+    assert make_split(dataset, Protocol(0.5, 0.1), ()).training.most_classes == most
+
+
+@pytest.mark.parametrize(("out_of_scope", "count"), [(None, 10), ("other", 11)])
+def test_out_of_scope_rows_count_as_one_class(out_of_scope, count):
+    dataset = replace(TOY, out_of_scope=out_of_scope)
+    assert make_split(dataset, Protocol(0.5, 1), {Access.CLASS_COUNT}).training.class_count == count
+
+
 def test_rows_are_labelled_or_unlabelled_and_never_both():
     data = make_split(TOY, Protocol(0.5, 0.1), {Access.UNLABELLED}).training
     assert (len(data.train), len(data.dev), len(data.unlabelled)) == (10, 5, 190)

@@ -150,7 +150,7 @@ def check(
         keeps_to_cap = _try(
             "a cap on the class count",
             lambda: len(set(fit(capped).predict(split.texts).cluster) - {NONE}) <= most,
-            "Unless it keeps to data.most_classes, `bolt discover` may split a small file into "
+            "Unless it keeps to data.most_classes, its estimate may split a small file into "
             "very many clusters.",
         )
         lacks += [] if keeps_to_cap.passed else [(keeps_to_cap.name, keeps_to_cap.advice)]

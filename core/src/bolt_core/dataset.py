@@ -69,6 +69,11 @@ class Dataset:
     out_of_scope: str | None = None
     unlabelled: Sequence[str] = ()
 
+    @property
+    def class_count(self) -> int:
+        """The number of classes, with the out-of-scope rows as one more."""
+        return len(self.classes) + (self.out_of_scope is not None)
+
     def known_classes(self, sampling: str, fold: int, kcr: float) -> Sequence[str]:
         """Return the classes that are known in a `fold` of a `sampling`: the share `kcr` of all.
 

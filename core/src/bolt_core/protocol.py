@@ -28,7 +28,7 @@ from bolt_core.arrays import Flags, Ints
 from bolt_core.dataset import Dataset, Rows, check_fold
 from bolt_core.digest import content_order
 from bolt_core.errors import BoltError, unknown_name
-from bolt_core.training_set import Labelled, TrainingSet
+from bolt_core.training_set import Labelled, TrainingSet, most_classes
 
 _STAND_IN_DEV_SHARE = 0.1
 
@@ -91,7 +91,7 @@ def make_split(dataset: Dataset, protocol: Protocol, access: Collection[Access])
         Access.UNLABELLED: lambda: _shuffled(
             [*compress(dataset.train.texts, ~in_train), *dataset.unlabelled]
         ),
-        Access.CLASS_COUNT: lambda: len(dataset.classes) + (dataset.out_of_scope is not None),
+        Access.CLASS_COUNT: lambda: dataset.class_count,
         Access.LABEL_NAMES: lambda: known,
         Access.UNKNOWN_TRAIN: lambda: _unscored(
             compress(dataset.train.texts, ~train_is_known), texts
@@ -104,6 +104,7 @@ def make_split(dataset: Dataset, protocol: Protocol, access: Collection[Access])
         dev=dev,
         n_known=len(known),
         language=dataset.language,
+        most_classes=most_classes(len(known), len(dataset.train) + len(dataset.unlabelled)),
         granted={kind: grant() for kind, grant in grants.items() if kind in access},
     )
     ids = {name: index for index, name in enumerate(dict.fromkeys([*known, *scored.labels]))}

@@ -200,7 +200,7 @@ def run_one(
         cached=sorted(reuse.kinds),
         metrics=metrics,
         metric_errors=metric_errors,
-        class_count=len(dataset.classes) + (dataset.out_of_scope is not None),
+        class_count=dataset.class_count,
         rows={
             "train": len(training.train),
             "dev": len(training.dev),

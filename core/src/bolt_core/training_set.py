@@ -11,6 +11,8 @@ from bolt_core.access import Access
 from bolt_core.arrays import Ints
 from bolt_core.errors import BoltError
 
+_LEAST_MEAN_SIZE = 12
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -119,3 +121,8 @@ class TrainingSet:
         if access not in self.granted:
             raise BoltError(f"The method asked for '{access}' access, which it does not have here.")
         return self.granted[access]
+
+
+def most_classes(n_known: int, rows: int) -> int:
+    """The most classes that may be estimated for so many rows. There is room for a new one."""
+    return max(n_known + 1, 2, rows // _LEAST_MEAN_SIZE)

@@ -16,6 +16,7 @@ from bolt_core.errors import BoltError
 from bolt_core.method import GcdMethod
 from bolt_core.predictions import NONE
 from bolt_core.specs import MethodSpec
+from bolt_core.training_set import most_classes
 from bolt_datasets import TableSource, TextColumn, detect_language, open_table
 from bolt_encoders.preparing.preparation import Preparation
 from bolt_workflow.discovery.atlas import map_points
@@ -39,7 +40,6 @@ _DEFAULT_METHOD, _DEFAULT_WITH_A_COUNT = "gcd-open", "gcd-fast"
 DEFAULT_MIN_SIZE = 5
 MOST_ROWS = 5_000_000
 MOST_CLUSTERS = 2_000
-_LEAST_MEAN_SIZE = 12
 _LLM_PREFIX = "llm."
 
 
@@ -150,8 +150,7 @@ def discover(
     settings = _usual_settings(spec, examples) | settings
     clusterer = create_method(spec, encoder, settings, language=language, seed=seed)
     assert isinstance(clusterer, GcdMethod)
-    # In a small file nearly every text looks like a class of its own.
-    most = max(len(examples.classes) + 1, 2, (len(rows) + len(examples.rows)) // _LEAST_MEAN_SIZE)
+    most = most_classes(len(examples.classes), len(rows) + len(examples.rows))
     access = declared_access(spec, clusterer)
     if classes is not None and Access.CLASS_COUNT not in access:
         raise BoltError(f"{spec.name} counts the classes itself. Leave out --classes or -m.")
