@@ -8,7 +8,8 @@ import pytest
 from bolt_core import Labelled, TrainingSet, create_method, load_dataset
 from bolt_core.building import method_spec
 from bolt_encoders.features import Features
-from bolt_encoders.kernel_ridge import KernelRidgeSolver, kernel_with
+from bolt_encoders.kernel import Kernel
+from bolt_encoders.kernel_ridge import KernelRidgeSolver
 from bolt_encoders.ngrams import ngram_counts
 from bolt_ostc.experts import layer_scaling, standardised
 from bolt_ostc.ridge_classifier import Scores
@@ -152,4 +153,4 @@ def test_templates_promise_no_rate_and_accept_another_word_order(has_traffic, ca
 
 def test_a_sharpness_near_zero_gives_the_straight_kernel():
     rows = np.array([[1, 0], [0.6, 0.8]], dtype=np.float32)
-    np.testing.assert_allclose(kernel_with(rows, 1e-7)(rows), [[1, 0.6], [0.6, 1]], atol=1e-6)
+    np.testing.assert_allclose(Kernel(rows, 1e-7)(rows), [[1, 0.6], [0.6, 1]], atol=1e-6)

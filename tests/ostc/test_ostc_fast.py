@@ -67,17 +67,26 @@ def test_closed_form_outputs_equal_those_of_a_refit(approximate, sparse):
         np.testing.assert_allclose(output, refit(given[left_out[:1]])[0], atol=1e-3)
 
 
-def test_a_basis_asks_for_each_row_once_and_keeps_the_kernel_that_its_landmarks_span():
+def test_a_basis_asks_for_each_other_row_once_and_keeps_the_kernel_that_its_landmarks_span():
     rows, landmarks, asked = np.float32([[0.6, 0.8], [0, 1], [-0.8, 0.6], [1, 0]]), [3, 1], []
 
     def kernel_of(some):
         asked.extend(some)
         return rows[some] @ rows[landmarks].T
 
-    basis = NystromBasis.of(kernel_of, len(rows), np.array(landmarks))
-    assert sorted(asked) == [0, 1, 2, 3]
+    among = np.eye(2, dtype=np.float32)
+    basis = NystromBasis.of_kernel(among, kernel_of, len(rows), np.array(landmarks))
+    assert sorted(asked) == [0, 2]
     assert basis.closest == pytest.approx([0.8, 1, 0.6, 1])
     np.testing.assert_allclose(basis.coordinates @ basis.coordinates.T, rows @ rows.T, atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, csr_array])
+def test_a_landmark_has_the_coordinates_of_any_row_like_it(kind):
+    rng = np.random.default_rng(0)
+    distinct = unit(np.float32(rng.random((30, 200)) * (rng.random((30, 200)) < 0.05)))
+    basis = NystromBasis.of(kind(np.vstack([distinct, distinct])), rng.permutation(30), 2)
+    np.testing.assert_allclose(basis.coordinates[:30], basis.coordinates[30:], atol=1e-5)
 
 
 def test_a_held_out_row_fades_by_its_closest_row_outside_its_set():

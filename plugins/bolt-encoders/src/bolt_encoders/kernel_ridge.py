@@ -4,28 +4,21 @@ A class's output is near 1 among its rows and falls to 0 away from every trainin
 the highest output says both which class a text is of and whether it is of any.
 """
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeAlias
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from bolt_core.arrays import Floats, Ints
+from bolt_encoders.kernel import Kernel, Rows
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.vectors import balancing_weights, membership
 
 # Keeps the landmarks' kernel matrix positive definite in float32 when rows repeat.
 _JITTER = 1e-3
 _FADE_POWER = 6
-# Below this the kernel is all but straight, and float32 rounds its exponential form to noise.
-_LEAST_SHARPNESS = 0.01
-# A sparse column that is filled in this share of the rows is faster to multiply as a dense one.
-_DENSE_SHARE = 0.04
-
-#: Unit rows, dense or sparse.
-Rows: TypeAlias = Floats | csr_array
 
 
 class Outputs(NamedTuple):
@@ -42,8 +35,7 @@ class Outputs(NamedTuple):
 class KernelRidge:
     """A fitted kernel ridge regression on unit rows.
 
-    The kernel rises from 0 at a cosine of 0 to 1 at 1: exponentially, or straight if `sharpness`
-    is 0. Outputs should fade for a row whose highest kernel value is under `support_radius`.
+    Outputs should fade for a row whose highest kernel value is under `support_radius`.
     """
 
     landmarks: Floats
@@ -57,7 +49,7 @@ class KernelRidge:
     def outputs(self, rows: Floats) -> Outputs:
         values = np.empty((rows.shape[0], self.weights.shape[1]), dtype=np.float32)
         closest = np.empty(len(values), dtype=np.float32)
-        kernel_of = kernel_with(self.landmarks, self.sharpness)
+        kernel_of = Kernel(self.landmarks, self.sharpness)
         for block in row_blocks(len(values), len(self.weights)):
             kernel = kernel_of(rows[block])
             values[block], closest[block] = kernel @ self.weights, kernel.max(axis=1)
@@ -76,15 +68,29 @@ class NystromBasis:
     _from_kernel: Floats
 
     @classmethod
-    def of(cls, kernel_of: Callable[[Ints], Floats], rows: int, landmarks: Ints) -> Self:
-        """`kernel_of` gives some of the rows' kernel values with those that are `landmarks`."""
-        kernel = np.empty((rows, len(landmarks)), dtype=np.float32)
-        kernel[landmarks] = among = kernel_of(landmarks)
+    def of(cls, rows: Rows, landmarks: Ints, sharpness: float) -> Self:
+        kernel = Kernel(rows[landmarks], sharpness)
+        among = kernel.among_anchors()
+        return cls.of_kernel(among, lambda some: kernel(rows[some]), rows.shape[0], landmarks)
+
+    @classmethod
+    def of_kernel(
+        cls, among: Floats, kernel_of: Callable[[Ints], Floats], rows: int, landmarks: Ints
+    ) -> Self:
+        """`among` is the landmarks' kernel, and is lost. `kernel_of` gives other rows' values."""
+        coordinates = np.empty((rows, len(landmarks)), dtype=np.float32)
+        closest = np.empty(rows, dtype=np.float32)
+        closest[landmarks] = among.max(axis=1)
+        coordinates[landmarks] = factor = _factor(among, _JITTER)
+        from_kernel = _inverted(factor)
+        # The landmarks need no product: if L L' is K + jI, then K L'^-1 is L - j L'^-1.
+        coordinates[landmarks] -= _JITTER * from_kernel.T
         others = np.delete(np.arange(rows), landmarks)
         for block in row_blocks(len(others), len(landmarks)):
-            kernel[others[block]] = kernel_of(others[block])
-        closest, from_kernel = kernel.max(axis=1), inverse_factor(among, _JITTER)
-        return cls(apply_factor(from_kernel, kernel), closest, from_kernel)
+            kernel = kernel_of(others[block])
+            closest[others[block]] = kernel.max(axis=1)
+            coordinates[others[block]] = apply_factor(from_kernel, kernel)
+        return cls(coordinates, closest, from_kernel)
 
     def landmark_weights(self, coefficients: Floats) -> Floats:
         """The weights of a `KernelRidge` that gives `coordinates @ coefficients`."""
@@ -111,24 +117,22 @@ class KernelRidgeSolver:
 
     def solve(self) -> tuple[KernelRidge, Outputs]:
         """Solve with a landmark at every row, in time cubic in the rows."""
-        kernel = kernel_with(self.rows, self.sharpness)(self.rows)
+        kernel = Kernel(self.rows, self.sharpness).among_anchors()
         closest = np.empty(len(self.left_out), dtype=np.float32)
-        for places, sets in self._sets_by_size():
+        for places, sets in self._sets_by_size:
             to_others = kernel[sets[:, 0]]
             np.put_along_axis(to_others, sets, 0, axis=1)
             closest[places] = to_others.max(axis=1)
         inverse = inverse_factor(kernel, self.ridge / self._row_weights())
         weights = inverse.T @ (inverse @ self._targets(self.labels))
         errors = np.empty((len(closest), weights.shape[1]), dtype=np.float32)
-        for places, sets in self._sets_by_size():
+        for places, sets in self._sets_by_size:
             errors[places] = np.linalg.solve(_products(inverse.T[sets]), weights[sets])[:, 0]
         return self._finish(self.rows, weights, errors, closest)
 
     def solve_with(self, landmarks: Ints) -> tuple[KernelRidge, Outputs]:
         """Nyström's approximation, through the rows that are `landmarks`, in linear time."""
-        anchors = self.rows[landmarks]
-        kernel = kernel_with(anchors, self.sharpness)
-        basis = NystromBasis.of(lambda rows: kernel(self.rows[rows]), len(self.labels), landmarks)
+        basis = NystromBasis.of(self.rows, landmarks, self.sharpness)
         # A weighted regression is a plain one, on rows and targets scaled by the weights' roots.
         roots, scaled = np.sqrt(self._row_weights())[:, None], basis.coordinates
         scaled *= roots
@@ -138,7 +142,7 @@ class KernelRidgeSolver:
 
         errors = np.empty((len(self.left_out), coefficients.shape[1]), dtype=np.float32)
         # Leaving out a set turns its residuals r into (I - H)^-1 r, with H its hat matrix.
-        for places, sets in self._sets_by_size():
+        for places, sets in self._sets_by_size:
             own = scaled[sets.ravel()]
             outputs = (own @ coefficients).reshape(*sets.shape, -1)
             residuals = roots[sets] * self._targets(self.labels[sets]) - outputs
@@ -146,18 +150,18 @@ class KernelRidgeSolver:
             solved = np.linalg.solve(np.eye(sets.shape[1]) - hat, residuals)
             errors[places] = (solved / roots[sets])[:, 0]
         weights = basis.landmark_weights(coefficients)
-        return self._finish(anchors, weights, errors, basis.closest[self._firsts])
+        return self._finish(self.rows[landmarks], weights, errors, basis.closest[self._firsts])
 
     @property
     def _firsts(self) -> list[int]:
         return [rows[0] for rows in self.left_out]
 
-    def _sets_by_size(self) -> Iterator[tuple[Ints, Ints]]:
+    @cached_property
+    def _sets_by_size(self) -> list[tuple[Ints, Ints]]:
         """For each size of set, the places in `left_out` of those sets, and a row for each."""
         sizes = np.array([len(rows) for rows in self.left_out])
-        for size in np.unique(sizes):
-            places = np.flatnonzero(sizes == size)
-            yield places, np.array([self.left_out[place] for place in places])
+        groups = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
+        return [(places, np.array([self.left_out[at] for at in places])) for places in groups]
 
     def _row_weights(self) -> Floats:
         if self.is_balanced:
@@ -186,13 +190,22 @@ def gram(rows: Floats) -> Floats:
 
 def inverse_factor(symmetric: Floats, added_diagonal: float | Floats) -> Floats:
     """L^-1, where L L' is the matrix plus the diagonal. Its upper half is read and lost."""
+    return _inverted(_factor(symmetric, added_diagonal))
+
+
+def _factor(symmetric: Floats, added_diagonal: float | Floats) -> Floats:
     from scipy.linalg import cholesky
-    from scipy.linalg.lapack import strtri
 
     symmetric[np.diag_indices(len(symmetric))] += added_diagonal
     # The transpose is in the memory order that LAPACK takes without a copy.
-    factor = cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
-    inverse: Floats = strtri(factor, lower=True, overwrite_c=True)[0]
+    factor: Floats = cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
+    return factor
+
+
+def _inverted(lower: Floats) -> Floats:
+    from scipy.linalg.lapack import strtri
+
+    inverse: Floats = strtri(lower, lower=True, overwrite_c=True)[0]
     return inverse
 
 
@@ -215,39 +228,3 @@ def _fade(closest: Floats, support_radius: float) -> Floats:
         return np.ones_like(closest)
     fade: Floats = np.clip(closest / support_radius, 0, 1) ** _FADE_POWER
     return fade
-
-
-def kernel_with(anchors: Rows, sharpness: float) -> Callable[[Rows], Floats]:
-    """A function that gives rows' kernel values, one column an anchor."""
-    cosines = (
-        _sparse_product(anchors) if isinstance(anchors, csr_array) else lambda x: x @ anchors.T
-    )
-
-    def kernel(rows: Rows) -> Floats:
-        values: Floats = cosines(rows)
-        if sharpness >= _LEAST_SHARPNESS:
-            values *= sharpness
-            np.exp(values, out=values)
-            # Unrelated rows must give 0, or the broadest class would claim every off-topic text.
-            values -= 1
-            values /= math.expm1(sharpness)
-        return values
-
-    return kernel
-
-
-def _sparse_product(anchors: csr_array) -> Callable[[csr_array], Floats]:
-    from sklearn.utils.extmath import safe_sparse_dot
-
-    filled = np.bincount(anchors.indices, minlength=anchors.shape[1]) / anchors.shape[0]
-    common = np.flatnonzero(filled > _DENSE_SHARE)
-    rare = np.flatnonzero((filled > 0) & (filled <= _DENSE_SHARE))
-    dense, sparse = anchors[:, common].toarray(), anchors[:, rare].T.tocsr()
-
-    def product(rows: csr_array) -> Floats:
-        # NumPy multiplies a matrix by its own transpose at half the cost.
-        values: Floats = (dense if rows is anchors else rows[:, common].toarray()) @ dense.T
-        values += safe_sparse_dot(rows[:, rare], sparse, dense_output=True)
-        return values
-
-    return product

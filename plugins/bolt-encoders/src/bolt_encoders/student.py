@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from bolt_core.arrays import Flags, Floats
 from bolt_encoders.fold_ridge import FoldRidge
-from bolt_encoders.kernel_ridge import KernelRidge, NystromBasis, kernel_with
+from bolt_encoders.kernel_ridge import KernelRidge, NystromBasis
 from bolt_encoders.ngrams import BITS, NgramWeights, ngram_counts
 from bolt_encoders.preparing.shingles import Shingles
 from bolt_encoders.sparse_ridge import sparse_ridge
@@ -136,8 +136,7 @@ class Student:
         reader, read = TextRegression.fit(texts, _components(guides or [targets]), seed)
         vectors = unit(read.outputs)
         landmarks = np.random.default_rng(seed).permutation(len(texts))[:_LANDMARKS]
-        kernel = kernel_with(vectors[landmarks], _SHARPNESS)
-        basis = NystromBasis.of(lambda rows: kernel(vectors[rows]), len(texts), landmarks)
+        basis = NystromBasis.of(vectors, landmarks, _SHARPNESS)
         ridges = [FoldRidge.of(basis.coordinates, ridge) for ridge in _HEAD_RIDGES]
         tried = ((ridge, ridge.leave_one_out(targets)) for ridge in ridges)
         ridge, left_out = min(tried, key=lambda each: _relative_error(each[1], targets))

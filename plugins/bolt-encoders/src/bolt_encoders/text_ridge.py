@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 from bolt_core.arrays import Floats, Ints
 from bolt_encoders.blend import Blend
 from bolt_encoders.features import Features
-from bolt_encoders.kernel_ridge import KernelRidge, NystromBasis, kernel_with
+from bolt_encoders.kernel import Kernel
+from bolt_encoders.kernel_ridge import KernelRidge, NystromBasis
 from bolt_encoders.ngrams import NgramWeights
 
 _MOST_NGRAM_WEIGHTS = 8_000_000
@@ -70,16 +71,20 @@ class TextKernel:
         return cls(blend, idf, blend(features), idf.of_seen(features.ngrams), share, sharpness)
 
     def basis(self, landmarks: Ints) -> NystromBasis:
-        of_vectors = kernel_with(self.vectors[landmarks], self.sharpness)
-        of_ngrams = kernel_with(anchors := self.ngrams[landmarks], 0)
+        of_vectors = Kernel(self.vectors[landmarks], self.sharpness)
+        of_ngrams = Kernel(self.ngrams[landmarks], 0)
 
-        def kernel(rows: Ints) -> Floats:
-            values = of_ngrams(anchors if rows is landmarks else self.ngrams[rows])
-            values *= 1 - self.share
-            values += self.share * of_vectors(self.vectors[rows])
-            return values
+        def mixed(by_vectors: Floats, by_ngrams: Floats) -> Floats:
+            by_vectors *= self.share
+            by_ngrams *= 1 - self.share
+            by_ngrams += by_vectors
+            return by_ngrams
 
-        return NystromBasis.of(kernel, len(self.vectors), landmarks)
+        def kernel_of(rows: Ints) -> Floats:
+            return mixed(of_vectors(self.vectors[rows]), of_ngrams(self.ngrams[rows]))
+
+        among = mixed(of_vectors.among_anchors(), of_ngrams.among_anchors())
+        return NystromBasis.of_kernel(among, kernel_of, len(self.vectors), landmarks)
 
     def model(self, landmarks: Ints, weights: Floats) -> TextRidge:
         """The regression that has these `weights` on the rows that are `landmarks`."""

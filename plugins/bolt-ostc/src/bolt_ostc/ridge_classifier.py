@@ -8,7 +8,8 @@ import numpy as np
 from bolt_core.arrays import Flags, Floats, Ints
 from bolt_encoders.blend import Blend
 from bolt_encoders.features import Features
-from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver, Outputs, Rows
+from bolt_encoders.kernel import Rows
+from bolt_encoders.kernel_ridge import KernelRidge, KernelRidgeSolver, Outputs
 from bolt_encoders.text_ridge import NgramExpert, ngram_idf
 from bolt_encoders.vectors import class_means, rank_within, unit
 from bolt_ostc.class_scales import class_scales
@@ -112,9 +113,10 @@ def fit_classifier(
         "vectors": solve(vectors, settings.sharpness, _FADING),
         "ngrams": solve(idf.of_seen(features.ngrams), 0),
     }
-    mean, deviation = layer_scaling(features.layers)
+    layers = features.layers.astype(np.float32)
+    mean, deviation = layer_scaling(layers)
     if len(mean):
-        solved["layers"] = solve(standardised(features.layers, mean, deviation), _LAYER_SHARPNESS)
+        solved["layers"] = solve(standardised(layers, mean, deviation), _LAYER_SHARPNESS)
 
     held_out = {name: outputs.values for name, (_, outputs) in solved.items()}
     counted = is_known & is_fair

@@ -8,7 +8,7 @@ from bolt_core.arrays import Floats
 from bolt_core.encoder import AnyEncoder
 from bolt_encoders.blend import Blend
 from bolt_encoders.features import featurise, learn_to_read
-from bolt_encoders.kernel_ridge import kernel_with
+from bolt_encoders.kernel import Kernel
 from bolt_encoders.neighbours import row_blocks, top_k
 from bolt_encoders.ngrams import NgramWeights
 from bolt_encoders.options import ReadingSettings
@@ -55,4 +55,4 @@ class TextSpace:
 
 def kernel(rows: Floats, anchors: Floats) -> Floats:
     """How alike each of `rows` is to each of `anchors`, from about 0 to 1."""
-    return kernel_with(anchors, _SHARPNESS)(rows)
+    return Kernel(anchors, _SHARPNESS)(rows)
