@@ -81,8 +81,8 @@ class Encoder(ABC, Generic[S]):
 
         The summaries say more about a text's form than its topic. A transformer of L layers joins
         four vectors of length 1: the mean of tokens 1 and 2 in layer L/2, and token 0 in layers L/2
-        - 1, L/2 and L/2 + 1. Layer 0 is the embeddings. For other encoders, the summaries have no
-        columns.
+        - 1, L/2 and L/2 + 1. Layer 0 is the embeddings. They are in half precision. For other
+        encoders, the summaries have no columns.
         """
         return self.encode(texts), np.zeros((len(texts), 0), dtype=np.float32)
 

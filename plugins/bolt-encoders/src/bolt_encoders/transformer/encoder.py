@@ -94,7 +94,7 @@ class TransformerEncoder(Encoder[TransformerSettings]):
 
     def encode_layers(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         vectors, inner = self._encode(texts, with_inner=True)
-        return vectors, inner.view(np.float16).astype(np.float32)
+        return vectors, inner.view(np.float16)
 
     def windows(self, text: str, most: int) -> list[str]:
         return self.tokenizer.windows(text, most)

@@ -17,6 +17,8 @@ from bolt_encoders.versions import library_versions, source_digest
 
 # Enough characters for a token, nearly always; the rare text that needs more is read again.
 _CHARACTERS_A_TOKEN = 6
+# Characters to read past a window's end, since cutting a word changes its tokens.
+_MARGIN = 32
 _USUAL_MAX_LENGTH = 512
 _NORMALISING = {"do_lower_case": "lowercase", "strip_accents": "strip_accents"}
 # These families number their tokens from 2, so they read two fewer than they have positions.
@@ -57,13 +59,7 @@ class TextTokenizer:
     def windows(self, text: str, most: int) -> list[str]:
         """Up to `most` parts that fit the length limit, and then the rest as one part."""
         parts: list[str] = []
-        # No token is shorter than a byte, so most short texts need no look.
-        while len(parts) < most and len(self._readable(text).encode()) > self.max_length - 3:
-            start = self._readable(text[: 2 * self.max_length * _CHARACTERS_A_TOKEN])
-            found = self.backend.encode(start)
-            end = max(end for _, end in found.offsets or [(0, 0)]) - len(self.prompt)
-            if end <= 0 or not text[end:].strip():
-                break
+        while len(parts) < most and (end := self._window_end(text)) > 0 and text[end:].strip():
             parts.append(text[:end])
             text = text[end:].lstrip()
         return [*parts, text]
@@ -74,6 +70,21 @@ class TextTokenizer:
             return 0
         is_special = self.backend.encode(self.prompt).special_tokens_mask
         return len(is_special) - int(is_special[-1])
+
+    def _window_end(self, text: str) -> int:
+        """How many characters of `text` the model reads. A text that surely fits gives 0."""
+        enough = self.max_length * _CHARACTERS_A_TOKEN
+        # No token is shorter than a byte, so most short texts need no look.
+        if len(self._readable(text[:enough]).encode()) <= self.max_length - 3:
+            return 0
+        # A script whose characters take more bytes also has fewer of them in a token.
+        likely = text[:enough].encode(errors="replace")[:enough].decode(errors="ignore")
+        for length in (len(likely), 2 * enough):
+            offsets = self.backend.encode(self._readable(text[:length])).offsets
+            end = max((end for _, end in offsets), default=0) - len(self.prompt)
+            if length >= len(text) or (len(offsets) == self.max_length and end + _MARGIN <= length):
+                break
+        return end
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
         encodings = self.backend.encode_batch_fast([*map(self._readable, texts)])
