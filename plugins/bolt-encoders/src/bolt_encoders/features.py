@@ -17,8 +17,13 @@ from bolt_encoders.duplicates import near_duplicate_groups
 from bolt_encoders.neighbours import row_blocks
 from bolt_encoders.ngrams import ngram_counts
 from bolt_encoders.options import ENGLISH_ONLY, ReadingSettings
+from bolt_encoders.preparing.openings import openings
 from bolt_encoders.preparing.preparation import Preparation
 from bolt_encoders.preparing.windows import Windows
+from bolt_encoders.vectors import unit
+
+# An opening that weighs as much as its whole text has its n-grams counted this many more times.
+_REPEATS_OF_AN_OPENING = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +83,21 @@ def featurise(texts: Sequence[str], encoder: AnyEncoder, preparation: Preparatio
     vectors, layers = encoder.encode_layers(windows.texts)
     ngrams = ngram_counts(texts, preparation.ngram_characters)
     # The inner layers tell how a text opens, so they are the first window's.
-    opening = layers[windows.starts].astype(np.float16)
-    return Features(tuple(texts), windows.mean(vectors), ngrams, opening)
+    first = layers[windows.starts].astype(np.float16, copy=False)
+    whole = Features(tuple(texts), windows.mean(vectors), ngrams, first)
+    return _with_openings(whole, encoder, preparation.opening) if preparation.opening else whole
+
+
+def _with_openings(whole: Features, encoder: AnyEncoder, weight: float) -> Features:
+    """The features in which each long text's opening has this `weight`."""
+    starts = openings(whole.texts)
+    if not (long := [row for row, start in enumerate(starts) if start]):
+        return whole
+    vectors, layers = whole.vectors.copy(), whole.layers.copy()
+    of_openings, layers[long] = encoder.encode_layers([starts[row] for row in long])
+    vectors[long] = (1 - weight) * unit(vectors[long]) + weight * unit(of_openings)
+    repeats = np.uint16(round(_REPEATS_OF_AN_OPENING * weight / (1 - weight)))
+    return Features(whole.texts, vectors, whole.ngrams + repeats * ngram_counts(starts), layers)
 
 
 def learn_to_read(

@@ -1,5 +1,6 @@
 """`gcd-fast`: cluster, learn a metric from the clusters, and cluster again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -38,8 +39,9 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
     """Semi-supervised clustering that learns its metric as it goes, and trains no encoder.
 
     1. The encoder's vectors, its inner layers and the texts' character n-grams are reduced to 256
-       principal axes, and whitened by the spread within the labelled classes. Each row's outputs
-       from a kernel ridge regression on the known classes are added as further columns.
+       principal axes, or to two a class if that is more. A long text's first words count most.
+       The rows are whitened by the spread within the labelled classes. Each row's outputs from a
+       kernel ridge regression on the known classes are added as further columns.
     2. Each row is averaged over three steps of a 15-neighbour graph, in which mutual neighbours
        count most.
     3. The share of labelled rows among a labelled row's neighbours tells how many unlabelled rows
@@ -80,6 +82,10 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
         self.learn_features(texts, labels)
         self.fit_pool(data, self.features(texts), labels, rng)
 
+    def learn_features(self, texts: Sequence[str], labels: Ints) -> None:
+        super().learn_features(texts, labels)
+        self.preparation_ = replace(self.preparation_, opening=self.settings.opening)
+
     def fit_features(self, data: TrainingSet, features: Features) -> None:
         rng = np.random.default_rng(self.seed)
         rows, labels = pool(data, self.settings.most_rows, rng)
@@ -104,10 +110,10 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
         # It takes labels to tell the form that marks a class from mere style.
         labelled = int((labels != NONE).sum())
         form = settings.form * labelled / (labelled + _LABELS_FOR_HALF_FORM)
-        self.space_ = Space.fit(features, settings.wording, form)
+        n_known = int(labels.max()) + 1
+        self.space_ = Space.fit(features, settings.wording, form, count or n_known)
         plain = self.space_(features)
         support = self._learn_known_classes(plain, labels, rng)
-        n_known = int(labels.max()) + 1
         self.whitening_ = _metric(plain, labels, _SHRINKAGE_ON_LABELS)
         if count is None:
             # The count is judged by how the labelled rows fall, so it must not know their labels.

@@ -21,6 +21,9 @@ class KMeansSettings(ReadingSettings):
 class FastSettings(ReadingSettings):
     wording: float = setting(0.4, "The weight of character n-grams.", at_least=0, below=1)
     form: float = setting(0.15, "The weight of the encoder's inner layers.", at_least=0, below=1)
+    opening: float = setting(
+        0.4, "The weight of a long text's first words, beside the whole.", at_least=0, at_most=0.9
+    )
     support: float = setting(1.0, "The weight of a classifier of the known classes.", at_least=0)
     balance: float = setting(
         1.0, "How hard clusters are pulled towards their expected sizes.", at_least=0

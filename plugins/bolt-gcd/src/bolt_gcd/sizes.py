@@ -35,9 +35,13 @@ class ClassSizes:
     def of(cls, labels: Ints, count: int, share_known: float, is_sample: bool) -> Self:
         labelled = np.bincount(labels[labels != NONE])
         new, unlabelled = count - len(labelled), int((labels == NONE).sum())
-        share = 1 if new <= 0 else share_known if len(labelled) else 0
-        # Each new class needs a row.
-        share = min(share, 1 - new / max(unlabelled, new, 1))
+        if new <= 0:
+            share = 1.0
+        elif not len(labelled):
+            share = 0.0
+        else:
+            # Each new class needs a row.
+            share = min(share_known, 1 - new / max(unlabelled, new))
         variance = _log_variance(labelled)
         return cls(labelled, unlabelled, count, share, variance, is_sample and len(labelled) > 1)
 

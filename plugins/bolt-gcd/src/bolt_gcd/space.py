@@ -12,7 +12,9 @@ from bolt_encoders.ngrams import NgramWeights
 from bolt_encoders.vectors import unit
 from bolt_encoders.whitening import principal_axes
 
-_WIDTH, _WIDTH_OF_LAYERS = 256, 160
+# Whitening needs more axes than there are classes, to tell their differences from their spread.
+_AXES_A_CLASS, _LEAST_WIDTH, _MOST_WIDTH = 2, 256, 512
+_WIDTH_OF_LAYERS = 160
 _MOST_ROWS_FOR_AXES = 8_000
 
 
@@ -47,7 +49,9 @@ class Space:
     form: Form | None = None
 
     @classmethod
-    def fit(cls, features: Features, ngram_weight: float, layer_weight: float) -> Self:
+    def fit(
+        cls, features: Features, ngram_weight: float, layer_weight: float, classes: int
+    ) -> Self:
         centre = unit(features.vectors).mean(axis=0)
         blend = Blend(centre, NgramWeights.fit(features.ngrams), ngram_weight)
         sample = features.take(slice(None, None, -(-len(features) // _MOST_ROWS_FOR_AXES)))
@@ -55,7 +59,8 @@ class Space:
         form = Form.fit(sample.layers[::2], layer_weight) if has_form else None
         rows = _joined(sample, blend, form)
         mean = rows.mean(axis=0)
-        axes = principal_axes(rows - mean, _WIDTH)
+        width = min(max(_AXES_A_CLASS * classes, _LEAST_WIDTH), _MOST_WIDTH)
+        axes = principal_axes(rows - mean, width)
         return cls(blend, mean @ axes, axes, form)
 
     def __call__(self, features: Features) -> Floats:

@@ -13,6 +13,8 @@ are written to output files unchanged.
 - A long text is read in up to four pieces, called windows, each as long as the encoder's limit.
   Their vectors are averaged. Each window costs as much time as a text of that length, and
   `--set windows=N` allows from 1 to 16.
+- `gcd-fast` and `gcd-tuned` also read the first sentence or so of a long text alone, and give it
+  more weight than the rest. `--set opening=0` turns that off.
 
 Character n-grams come from the first 4,000 characters that are left, and nothing is read beyond the
 first 20,000, not counting markup. A model that was saved without a preparation reads texts as they
@@ -57,6 +59,8 @@ class Preparation:
     boilerplate: Boilerplate | None = None
     windows: int = 1
     ngram_characters: int = 2_000
+    #: The weight of a long text's opening, beside the whole text.
+    opening: float = 0
 
     @classmethod
     def learn(cls, texts: Sequence[str], labels: Ints | None = None, windows: int = 1) -> Self:
