@@ -78,19 +78,13 @@ class NystromBasis:
         cls, among: Floats, kernel_of: Callable[[Ints], Floats], rows: int, landmarks: Ints
     ) -> Self:
         """`among` is the landmarks' kernel, and is lost. `kernel_of` gives other rows' values."""
-        coordinates = np.empty((rows, len(landmarks)), dtype=np.float32)
-        closest = np.empty(rows, dtype=np.float32)
-        closest[landmarks] = among.max(axis=1)
-        coordinates[landmarks] = factor = _factor(among, _JITTER)
-        from_kernel = _inverted(factor)
-        # The landmarks need no product: if L L' is K + jI, then K L'^-1 is L - j L'^-1.
-        coordinates[landmarks] -= _JITTER * from_kernel.T
+        kernel = np.empty((rows, len(landmarks)), dtype=np.float32)
+        kernel[landmarks] = among
         others = np.delete(np.arange(rows), landmarks)
         for block in row_blocks(len(others), len(landmarks)):
-            kernel = kernel_of(others[block])
-            closest[others[block]] = kernel.max(axis=1)
-            coordinates[others[block]] = apply_factor(from_kernel, kernel)
-        return cls(coordinates, closest, from_kernel)
+            kernel[others[block]] = kernel_of(others[block])
+        closest, from_kernel = kernel.max(axis=1), inverse_factor(among, _JITTER)
+        return cls(apply_factor(from_kernel, kernel), closest, from_kernel)
 
     def landmark_weights(self, coefficients: Floats) -> Floats:
         """The weights of a `KernelRidge` that gives `coordinates @ coefficients`."""
@@ -190,22 +184,13 @@ def gram(rows: Floats) -> Floats:
 
 def inverse_factor(symmetric: Floats, added_diagonal: float | Floats) -> Floats:
     """L^-1, where L L' is the matrix plus the diagonal. Its upper half is read and lost."""
-    return _inverted(_factor(symmetric, added_diagonal))
-
-
-def _factor(symmetric: Floats, added_diagonal: float | Floats) -> Floats:
     from scipy.linalg import cholesky
+    from scipy.linalg.lapack import strtri
 
     symmetric[np.diag_indices(len(symmetric))] += added_diagonal
     # The transpose is in the memory order that LAPACK takes without a copy.
-    factor: Floats = cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
-    return factor
-
-
-def _inverted(lower: Floats) -> Floats:
-    from scipy.linalg.lapack import strtri
-
-    inverse: Floats = strtri(lower, lower=True, overwrite_c=True)[0]
+    factor = cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
+    inverse: Floats = strtri(factor, lower=True, overwrite_c=True)[0]
     return inverse
 
 
