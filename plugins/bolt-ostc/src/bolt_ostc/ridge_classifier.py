@@ -102,7 +102,9 @@ def fit_classifier(
     # Rows that the encoder has learned score too well to stand for new texts.
     is_fair = ~is_learned[judged] | is_learned[judged][is_known].all()
 
-    def solve(view: Rows, sharpness: float, fading: float = 0) -> tuple[KernelRidge, Outputs]:
+    def solve(
+        view: Rows, landmarks: Ints, sharpness: float, fading: float = 0
+    ) -> tuple[KernelRidge, Outputs]:
         solver = KernelRidgeSolver(view, labels, left_out, sharpness, settings.ridge, fading, True)
         return solver.solve_with(landmarks) if len(landmarks) else solver.solve()
 
@@ -110,13 +112,15 @@ def fit_classifier(
     vectors = blend(features)
     idf = ngram_idf(features.ngrams[rank_within(rows.templates) == 0], n_known + 1)
     solved = {
-        "vectors": solve(vectors, settings.sharpness, _FADING),
-        "ngrams": solve(idf.of_seen(features.ngrams), 0),
+        "vectors": solve(vectors, landmarks, settings.sharpness, _FADING),
+        "ngrams": solve(idf.of_seen(features.ngrams), landmarks, 0),
     }
     layers = features.layers.astype(np.float32)
     mean, deviation = layer_scaling(layers)
     if len(mean):
-        solved["layers"] = solve(standardised(layers, mean, deviation), _LAYER_SHARPNESS)
+        # The layers are the widest view by far, and do as well with half of the landmarks.
+        fewer = landmarks[: len(landmarks) // 2]
+        solved["layers"] = solve(standardised(layers, mean, deviation), fewer, _LAYER_SHARPNESS)
 
     held_out = {name: outputs.values for name, (_, outputs) in solved.items()}
     counted = is_known & is_fair
