@@ -31,7 +31,7 @@ def test_inner_layers_are_those_of_transformers(tiny_transformer, kind, engine):
     vectors, inner = encoder.encode_layers(TEXTS)
     assert isinstance(encoder._engine, OnnxEngine) == (engine == "onnx")
     assert np.array_equal(vectors, encoder.encode(TEXTS))
-    assert (inner.dtype, inner.shape) == (np.float32, (5, 4 * 32))
+    assert (inner.dtype, inner.shape) == (np.float16, (5, 4 * 32))
     for row, ids in zip(inner, encoder.tokenizer(TEXTS), strict=True):
         assert row == pytest.approx(summaries(folder, ids), abs=1e-3)
 

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from bolt_core import create_encoder, load_dataset
 from bolt_encoders.features import featurise
+from bolt_encoders.ngrams import ngram_counts
 from bolt_encoders.preparing.markup import without_markup
+from bolt_encoders.preparing.openings import openings
 from bolt_encoders.preparing.preparation import Preparation
 from bolt_encoders.preparing.replies import without_quoted_replies
 from bolt_encoders.preparing.windows import Windows
@@ -198,6 +200,41 @@ def test_a_long_text_is_read_up_to_its_last_window():
     vectors = featurise([text, "one"], encoder, Preparation(windows=2)).vectors
     first, second, short = encoder.encode(["one two three", "four five six", "one"])
     np.testing.assert_allclose(vectors, [(first + second) / 2, short], atol=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("word", ["a", "information", "中", "b" + " " * 10])
+def test_a_window_is_full_however_many_bytes_a_token_takes(word):
+    encoder = create_encoder("minilm", {"max-length": 66})
+    first, second, _ = encoder.windows(" ".join([word] * 300), 2)
+    assert first.split() == second.split() == [word.strip()] * 64
+
+
+@pytest.mark.parametrize(
+    ("text", "opening"),
+    [
+        ("", ""),
+        ("a" * 225, ""),
+        ("a" * 226, "a" * 150),
+        ("中" * 75, ""),
+        ("a" + "中" * 75, "a" + "中" * 49),
+        ("\ud800" * 300, "?" * 150),
+    ],
+    ids=range(6),
+)
+def test_only_a_long_text_has_an_opening(text, opening):
+    assert openings([text]) == [opening]
+
+
+@pytest.mark.slow
+def test_an_opening_gets_its_weight():
+    encoder, opening = create_encoder("minilm"), "My parcel is late. " * 7 + "Where has it got?"
+    texts = ["Hello", opening + " The weather here has been lovely all week." * 3]
+    features = featurise(texts, encoder, Preparation(opening=0.2))
+    (short, whole, start), layers = encoder.encode_layers([*texts, opening])
+    np.testing.assert_allclose(features.vectors, [short, 0.8 * whole + 0.2 * start], atol=1e-5)
+    np.testing.assert_array_equal(features.layers, layers[[0, 2]])
+    assert (features.ngrams != ngram_counts(texts) + 2 * ngram_counts(["", opening])).nnz == 0
 
 
 @pytest.mark.parametrize("ending", ["in full.", "at 9 am.", "is up to us.", "of it.", "as is."])

@@ -3,15 +3,26 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from bolt_core import NONE, Access, assert_contract, create_method, load_dataset, run
+from bolt_core import (
+    NONE,
+    Access,
+    assert_contract,
+    create_encoder,
+    create_method,
+    load_dataset,
+    run,
+)
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
+from bolt_encoders.features import featurise
 from bolt_encoders.neighbours import neighbour_walk
+from bolt_encoders.preparing.preparation import Preparation
 from bolt_encoders.vectors import unit
 from bolt_gcd.balancing import balanced_kmeans, cosines_to_others
 from bolt_gcd.centroid_method import match_centres
 from bolt_gcd.class_count import count_from_features
 from bolt_gcd.sizes import ClassSizes, share_known_of_sample
+from bolt_gcd.space import Space
 from bolt_gcd.starts import consensus_start, known_or_new, ward_start
 from bolt_gcd.ward import agglomerate
 
@@ -51,6 +62,28 @@ def test_every_known_class_has_one_cluster(name):
     for answer in (method.predict(split.texts), method.recluster(split.texts)):
         known = dict(zip(answer.cluster.tolist(), answer.known.tolist(), strict=True))
         assert sorted(known.values()) == [NONE] * 6 + list(range(6))
+
+
+@pytest.mark.parametrize(("classes", "width"), [(0, 256), (128, 256), (200, 400), (1000, 512)])
+def test_many_classes_get_a_wider_space(classes, width):
+    rows, encoder = load_dataset("demo"), create_encoder("tfidf")
+    texts = [*rows.train.texts, *rows.dev.texts, *rows.test.texts]
+    encoder.fit(texts)
+    features = featurise(texts, encoder, Preparation())
+    assert Space.fit(features, 0.4, 0, classes)(features).shape == (600, width)
+
+
+@pytest.mark.parametrize(("settings", "weight"), [({}, 0.4), ({"opening": 0}, 0)])
+def test_a_saved_method_reads_openings_as_it_learned_to(settings, weight, tmp_path):
+    split = make_split(load_dataset("demo"), Protocol(0.5, 0.5), {Access.UNLABELLED})
+    method = create_method(method_spec("gcd-fast"), "tfidf", settings)
+    method.fit(split.training)
+    method.save(tmp_path)
+    loaded = create_method(method_spec("gcd-fast"), "tfidf")
+    loaded.load(tmp_path)
+    long = [" ".join(split.texts[:10])]
+    expected = featurise(long, method.encoder, Preparation(opening=weight)).vectors
+    np.testing.assert_allclose(loaded.features(long).vectors, expected, atol=1e-6)
 
 
 def test_ward_by_hand():

@@ -14,6 +14,7 @@ from bolt_core import (
 )
 from bolt_core.building import method_spec
 from bolt_core.protocol import Protocol, make_split
+from bolt_encoders.kernel import Kernel
 from bolt_encoders.kernel_ridge import KernelRidgeSolver, NystromBasis
 from bolt_encoders.vectors import unit
 from bolt_ostc.class_scales import class_scales
@@ -82,11 +83,12 @@ def test_a_basis_asks_for_each_other_row_once_and_keeps_the_kernel_that_its_land
 
 
 @pytest.mark.parametrize("kind", [np.asarray, csr_array])
-def test_a_landmark_has_the_coordinates_of_any_row_like_it(kind):
+def test_a_kernel_is_the_same_for_its_anchors_and_for_other_rows(kind):
     rng = np.random.default_rng(0)
-    distinct = unit(np.float32(rng.random((30, 200)) * (rng.random((30, 200)) < 0.05)))
-    basis = NystromBasis.of(kind(np.vstack([distinct, distinct])), rng.permutation(30), 2)
-    np.testing.assert_allclose(basis.coordinates[:30], basis.coordinates[30:], atol=1e-5)
+    rows = unit(np.float32(rng.random((60, 200)) * (rng.random((60, 200)) < 0.05)))
+    kernel, expected = Kernel(kind(rows[:50]), 2), np.expm1(2 * rows @ rows[:50].T) / np.expm1(2)
+    np.testing.assert_allclose(kernel.among_anchors(), expected[:50], atol=1e-5)
+    np.testing.assert_allclose(kernel(kind(rows)), expected, atol=1e-5)
 
 
 def test_a_held_out_row_fades_by_its_closest_row_outside_its_set():
