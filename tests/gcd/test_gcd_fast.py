@@ -79,7 +79,7 @@ def test_a_saved_method_reads_openings_as_it_learned_to(settings, weight, tmp_pa
     method = create_method(method_spec("gcd-fast"), "tfidf", settings)
     method.fit(split.training)
     method.save(tmp_path)
-    loaded = create_method(method_spec("gcd-fast"), "tfidf")
+    loaded = create_method(method_spec("gcd-fast"), method.encoder)
     loaded.load(tmp_path)
     long = [" ".join(split.texts[:10])]
     expected = featurise(long, method.encoder, Preparation(opening=weight)).vectors
