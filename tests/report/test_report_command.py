@@ -3,6 +3,8 @@
 import csv
 import json
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -76,6 +78,7 @@ def test_latex_has_display_names_citations_labels_and_chosen_columns(bolt, resul
 
     entries = bolt(*options, "bibtex").stdout
     assert "@misc{shu2017doc,\n  author = {Shu and Xu and Liu},\n  year = {2017}," in entries
+    assert "title = {{DOC}: Deep Open Classification of Text Documents}," in entries
     assert set(re.findall(r"\\cite{(\w+)}", text)) == set(re.findall(r"@misc{(\w+),", entries))
 
     text = bolt(*options, "latex", "--table", "datasets-kcr").stdout
@@ -83,6 +86,26 @@ def test_latex_has_display_names_citations_labels_and_chosen_columns(bolt, resul
     assert "method & 0.25 & 0.5 & 0.25 & 0.5" in text
     # 70 + 20 * 0.55 - 8 * KCR + 2.
     assert re.findall(r"[\d.]+", text.partition(r"Ours \& co")[2])[:4] == ["81.0", "79.0"] * 2
+
+
+@pytest.mark.slow
+def test_latex_compiles_and_a_long_table_stays_on_its_page(tmp_path):
+    def call(*command):
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    if not shutil.which("pdflatex") or call("kpsewhich", "adjustbox.sty").returncode:
+        pytest.skip("It needs pdflatex with adjustbox.")
+    made = report(ROOT / "results/biencoder-runs.jsonl")
+    (tmp_path / "tables.tex").write_text(made.render("latex"), "utf-8")
+    (tmp_path / "methods.bib").write_text(made.render("bibtex"), "utf-8")
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,adjustbox}\begin{document}\input{tables}"
+        r"\bibliographystyle{plain}\bibliography{methods}\end{document}"
+    )
+    for program in ("pdflatex", "bibtex", "pdflatex", "pdflatex"):
+        done = call(program, *["-interaction=nonstopmode"] * (program != "bibtex"), "paper")
+        assert done.returncode == 0, done.stdout
+    assert "Warning" not in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ r"""Tables as LaTeX for a paper, and the BibTeX entries that they cite.
 The LaTeX tables need the packages `booktabs` and `adjustbox`. Each has a label that is made from
 its title, such as `tab:ostc-leaderboard-by-f1`. Published methods, datasets and metrics are spelled
 as papers spell them, and `--name` sets the spelling of any name. A method with a citation gets a
-`\cite`, whose entry is in the `.bib` output.
+`\cite`, whose entry is in the `.bib` output. A table that is too wide or long for a page is shrunk.
 """
 
 import re
@@ -44,6 +44,7 @@ _SPELLINGS = """
 """
 _DISPLAY_NAMES = {name.lower(): name for name in _SPELLINGS.split()}
 _WORD = re.compile(r"(?<![^\s\[])[^\s\[\],]+")
+_ACRONYM = re.compile(r"\w+[A-Z]\w*")
 _CITATION = re.compile(
     r"(?P<authors>.+?), (?P<venue>[^,]*?) ?(?P<year>\d{4}|arXiv:[\d.]+), (?P<title>.+)"
 )
@@ -60,8 +61,11 @@ def bibtex(methods: Iterable[str]) -> str:
     citations = {spec.name: spec.citation for spec in installed().methods()}
     entries = {}
     for citation in filter(None, map(citations.get, methods)):
-        facts = _facts(citation)
-        lines = [f"  {name} = {{{_escape(value)}}}," for name, value in facts.items() if value]
+        facts = {name: _escape(value) for name, value in _facts(citation).items() if value}
+        if "title" in facts:
+            # Most styles put a title in lower case, except for what is in braces.
+            facts["title"] = _ACRONYM.sub(r"{\g<0>}", facts["title"])
+        lines = [f"  {name} = {{{value}}}," for name, value in facts.items()]
         entries[_key(citation)] = "\n".join([f"@misc{{{_key(citation)},", *lines, "}"])
     return "\n\n".join(
         ["% The methods in a BOLT report.", *map(entries.__getitem__, sorted(entries))]
@@ -100,7 +104,7 @@ def _table(table: Table, names: Mapping[str, str], keys: Mapping[str, str]) -> s
             r"\begin{table*}\centering",
             rf"\caption{{{caption}}}",
             rf"\label{{tab:{label}}}",
-            r"\begin{adjustbox}{max width=\textwidth}",
+            r"\begin{adjustbox}{max width=\textwidth, max totalheight=0.75\textheight}",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             *([line(spans), " ".join(rules)] if spans else []),
