@@ -218,9 +218,13 @@ def test_a_window_is_full_however_many_bytes_a_token_takes(word):
         ("a" * 226, "a" * 150),
         ("中" * 75, ""),
         ("a" + "中" * 75, "a" + "中" * 49),
-        ("\ud800" * 300, "?" * 150),
+        ("a\ud800" * 150, "a?" * 75),
+        ("-" * 200 + "\n" + "a" * 226, "a" * 150),
+        ("Hi," + "\xa0\u200c" * 200 + "a" * 226, "Hi " + "a" * 147),
+        ("=" * 300 + " Where is my parcel?", ""),
+        ("हैं। " * 30, "हैं। " * 11 + "है"),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_only_a_long_text_has_an_opening(text, opening):
     assert openings([text]) == [opening]

@@ -18,6 +18,7 @@ from bolt_encoders.kernel import Kernel
 from bolt_encoders.kernel_ridge import KernelRidgeSolver, NystromBasis
 from bolt_encoders.vectors import unit
 from bolt_ostc.class_scales import class_scales
+from bolt_ostc.training_rows import TrainingRows
 
 
 @pytest.mark.slow
@@ -89,6 +90,13 @@ def test_a_kernel_is_the_same_for_its_anchors_and_for_other_rows(kind):
     kernel, expected = Kernel(kind(rows[:50]), 2), np.expm1(2 * rows @ rows[:50].T) / np.expm1(2)
     np.testing.assert_allclose(kernel.among_anchors(), expected[:50], atol=1e-5)
     np.testing.assert_allclose(kernel(kind(rows)), expected, atol=1e-5)
+
+
+def test_the_first_half_of_the_landmarks_has_every_class():
+    labels = np.r_[np.zeros(500, dtype=int), np.repeat(np.arange(1, 20), 5)]
+    landmarks = TrainingRows(None, labels, np.arange(len(labels)), 20).landmarks(16)
+    assert np.bincount(labels[landmarks]).tolist() == [5] * 20
+    assert np.bincount(labels[landmarks[:50]]).tolist() == [3] * 10 + [2] * 10
 
 
 def test_a_held_out_row_fades_by_its_closest_row_outside_its_set():

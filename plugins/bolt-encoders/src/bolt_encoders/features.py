@@ -89,7 +89,7 @@ def featurise(texts: Sequence[str], encoder: AnyEncoder, preparation: Preparatio
 
 
 def _with_openings(whole: Features, encoder: AnyEncoder, weight: float) -> Features:
-    """The features in which each long text's opening has this `weight`."""
+    """The features in which each long text's opening has this `weight`, and gives the layers."""
     starts = openings(whole.texts)
     if not (long := [row for row, start in enumerate(starts) if start]):
         return whole

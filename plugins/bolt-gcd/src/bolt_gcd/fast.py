@@ -39,9 +39,9 @@ class GcdFast(TextFeatureMethod[S, ClusterPrediction], CentroidMethod[S]):
     """Semi-supervised clustering that learns its metric as it goes, and trains no encoder.
 
     1. The encoder's vectors, its inner layers and the texts' character n-grams are reduced to 256
-       principal axes, or to two a class if that is more. A long text's first words count most.
-       The rows are whitened by the spread within the labelled classes. Each row's outputs from a
-       kernel ridge regression on the known classes are added as further columns.
+       principal axes, or up to 512 if the method is given many classes. A long text's first words
+       get extra weight. The rows are whitened by the spread within the labelled classes. Each row's
+       outputs from a kernel ridge regression on the known classes are added as further columns.
     2. Each row is averaged over three steps of a 15-neighbour graph, in which mutual neighbours
        count most.
     3. The share of labelled rows among a labelled row's neighbours tells how many unlabelled rows

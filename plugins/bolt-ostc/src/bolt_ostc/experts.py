@@ -33,8 +33,9 @@ def layer_scaling(layers: Floats) -> tuple[Floats, Floats]:
     Rows that are centred exactly add up to zero. A held-out row is then the opposite of all the
     others, its classmates too, and among few rows it scores far worse than a new text would.
     """
-    deviation = layers.std(axis=0) + np.float32(1e-4)
-    return layers.mean(axis=0) - _LAYER_OFFSET * deviation, deviation
+    single = layers.astype(np.float32)
+    deviation = single.std(axis=0) + np.float32(1e-4)
+    return single.mean(axis=0) - _LAYER_OFFSET * deviation, deviation
 
 
 def standardised(layers: Floats, mean: Floats, deviation: Floats) -> Floats:

@@ -26,7 +26,7 @@ def _nearness_setting(default: float | None) -> float | None:
 
 def _landmarks_setting(default: int) -> int:
     summary = (
-        "If there are more than twice this many rows, a text is compared with only this many of "
+        "If there are more than twice this many rows, a text is compared with at most this many of "
         "them, to save time and memory."
     )
     return setting(default, summary, at_least=16, at_most=16384)

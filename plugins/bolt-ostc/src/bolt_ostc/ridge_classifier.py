@@ -115,12 +115,12 @@ def fit_classifier(
         "vectors": solve(vectors, landmarks, settings.sharpness, _FADING),
         "ngrams": solve(idf.of_seen(features.ngrams), landmarks, 0),
     }
-    layers = features.layers.astype(np.float32)
-    mean, deviation = layer_scaling(layers)
+    mean, deviation = layer_scaling(features.layers)
     if len(mean):
         # The layers are the widest view by far, and do as well with half of the landmarks.
         fewer = landmarks[: len(landmarks) // 2]
-        solved["layers"] = solve(standardised(layers, mean, deviation), fewer, _LAYER_SHARPNESS)
+        layers = standardised(features.layers, mean, deviation)
+        solved["layers"] = solve(layers, fewer, _LAYER_SHARPNESS)
 
     held_out = {name: outputs.values for name, (_, outputs) in solved.items()}
     counted = is_known & is_fair

@@ -54,10 +54,13 @@ class TrainingRows:
         return bool(counts.sum() > _SHARE_IN_PHRASES * present.sum())
 
     def landmarks(self, count: int) -> Ints:
-        """Rows to approximate with, or none where the exact solution costs no more."""
-        is_needed = rank_within(self.labels) < _LEAST_LANDMARKS_A_CLASS
-        count = max(count, int(is_needed.sum()))
-        return np.argsort(~is_needed, kind="stable")[: count if len(is_needed) > 2 * count else 0]
+        """Rows to approximate with, or none where the exact solution costs no more.
+
+        The classes take turns at first, so that the first half has every class too.
+        """
+        turns = np.minimum(rank_within(self.labels), _LEAST_LANDMARKS_A_CLASS)
+        count = max(count, int((turns < _LEAST_LANDMARKS_A_CLASS).sum()))
+        return np.argsort(turns, kind="stable")[: count if len(turns) > 2 * count else 0]
 
     def calibration_sets(self, landmarks: Ints, is_learned: Flags) -> list[Ints]:
         """Sets of rows to leave out together, so that none is judged by its own near-duplicate."""

@@ -14,7 +14,8 @@ are written to output files unchanged.
   Their vectors are averaged. Each window costs as much time as a text of that length, and
   `--set windows=N` allows from 1 to 16.
 - `gcd-fast` and `gcd-tuned` also read the first sentence or so of a long text alone, and give it
-  more weight than the rest. `--set opening=0` turns that off.
+  extra weight. The encoder's inner layers then come from that opening. `--set opening=0`
+  turns this off.
 
 Character n-grams come from the first 4,000 characters that are left, and nothing is read beyond the
 first 20,000, not counting markup. A model that was saved without a preparation reads texts as they

@@ -77,7 +77,7 @@ class TextTokenizer:
         # No token is shorter than a byte, so most short texts need no look.
         if len(self._readable(text[:enough]).encode()) <= self.max_length - 3:
             return 0
-        # A script whose characters take more bytes also has fewer of them in a token.
+        # The first try counts bytes, since a Chinese token has far fewer characters.
         likely = text[:enough].encode(errors="replace")[:enough].decode(errors="ignore")
         for length in (len(likely), 2 * enough):
             offsets = self.backend.encode(self._readable(text[:length])).offsets
