@@ -95,7 +95,10 @@ def load_model(
     `preferred_settings` are for the encoder too, but only those that it has are set.
     """
     if folder.is_file():
-        raise BoltError(f"{folder} is a file, but a model is the folder that `bolt fit` writes.")
+        raise BoltError(
+            f"{folder} is a file, but a model is the folder that `bolt fit` writes. "
+            "The model comes first, as in `bolt predict MODEL FILE`."
+        )
     if not (folder / MANIFEST).is_file():
         raise BoltError(f"{folder} is not a BOLT model folder: it has no {MANIFEST}.")
     try:
